@@ -1,0 +1,123 @@
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+from torch_geometric.utils import to_edge_index
+
+from tgx.utils.checks import NO_EDGES, check_graph
+
+
+@dataclass(frozen=True, eq=False)
+class Adjacency:
+    r"""A graph as tgx sees it: undirected, with no repeated links or self-loops, in CSR form.
+
+    The neighbors of node :obj:`i` are :obj:`index[ptr[i]:ptr[i + 1]]`, in rising order. A pair
+    that is listed more than once, in either direction, keeps its largest weight. A link of
+    weight zero is no link.
+
+    Attributes:
+        ptr: Row boundaries, of shape :obj:`[num_nodes + 1]`.
+        index: The neighbors of all nodes, one node after another.
+        weight: The weight of each entry of :obj:`index`, or :obj:`None`.
+        loop_mask: The nodes whose self-loop was left out.
+    """
+
+    ptr: Tensor
+    index: Tensor
+    weight: Tensor | None
+    loop_mask: Tensor
+
+    @classmethod
+    def from_data(cls, data: Data) -> Self:
+        """Reads :obj:`edge_index` and :obj:`edge_weight`, or else a sparse :obj:`adj_t`."""
+        (row, col), weight = get_edges(data)
+        num_nodes = data.num_nodes
+        is_loop = row == col
+        present = torch.ones_like(is_loop) if weight is None else weight > 0
+        loop_mask = is_loop.new_zeros(num_nodes).index_fill_(0, row[is_loop & present], True)
+
+        keep = (present & ~is_loop).nonzero().flatten()
+        row, col = row[keep], col[keep]
+        key = torch.cat([row * num_nodes + col, col * num_nodes + row])
+        key, weight = merge_repeats(key, None if weight is None else weight[keep].repeat(2))
+        ptr = torch.searchsorted(key, torch.arange(num_nodes + 1, device=key.device) * num_nodes)
+        return cls(ptr, key % max(num_nodes, 1), weight, loop_mask)
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.ptr) - 1
+
+    @property
+    def degree(self) -> Tensor:
+        """The number of distinct neighbors of each node, itself not counted."""
+        return self.ptr.diff()
+
+    def require_links(self) -> Self:
+        if len(self.index) == 0:
+            raise ValueError(NO_EDGES)
+        return self
+
+    def among(self, mask: Tensor) -> Self:
+        """Keeps, for every node, only its neighbors under :obj:`mask`."""
+        keep = mask[self.index].nonzero().flatten()
+        weight = None if self.weight is None else self.weight[keep]
+        ptr = torch.searchsorted(keep, self.ptr)
+        return type(self)(ptr, self.index[keep], weight, self.loop_mask)
+
+
+def merge_repeats(key: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """The distinct keys in rising order, each with its largest weight."""
+    key, order = key.sort()
+    if weight is None:
+        return key.unique_consecutive(), None
+    key, group = key.unique_consecutive(return_inverse=True)
+    return key, weight.new_zeros(len(key)).scatter_reduce_(0, group, weight[order], "amax")
+
+
+def get_edges(data: Data) -> tuple[Tensor, Tensor | None]:
+    """The graph's edges and weights as they are listed, checked, as plain tensors."""
+    check_graph(data)
+    edge_index, weight = data.edge_index, data.edge_weight
+    if edge_index is None:
+        if "adj_t" not in data:
+            raise ValueError("The graph has no edges. Set 'data.edge_index', of shape [2, E].")
+        adj_t = data.adj_t
+        if isinstance(adj_t, Tensor):  # to_edge_index would mark the caller's tensor coalesced.
+            adj_t = adj_t.to_sparse_coo().coalesce()
+        edge_index, weight = to_edge_index(adj_t)
+        edge_index = edge_index.flip(0)
+
+    if not isinstance(edge_index, Tensor) or edge_index.dtype not in (torch.int32, torch.int64):
+        raise TypeError(
+            "'data.edge_index' must be an int64 or int32 tensor. "
+            "Convert it with torch.as_tensor(edge_index).long()."
+        )
+    if edge_index.dim() != 2 or len(edge_index) != 2:
+        raise ValueError(
+            f"'data.edge_index' must have shape [2, E], got {list(edge_index.shape)}. "
+            f"Transpose a list of pairs with .t()."
+        )
+    edge_index = edge_index.as_subclass(Tensor).long()
+    if edge_index.numel() > 0:
+        low, high = edge_index.aminmax()
+        if low < 0 or high >= data.num_nodes:
+            raise ValueError(
+                f"'data.edge_index' names node {low if low < 0 else high}, which is out of range "
+                f"for {data.num_nodes} nodes. Number the nodes from 0, or set 'data.num_nodes'."
+            )
+    return edge_index, None if weight is None else _checked_weight(weight, edge_index.size(1))
+
+
+def _checked_weight(weight: Tensor, num_edges: int) -> Tensor:
+    if not isinstance(weight, Tensor) or weight.shape not in [(num_edges,), (num_edges, 1)]:
+        raise ValueError(f"'data.edge_weight' must be a tensor of shape [{num_edges}], one an edge")
+    weight = weight.detach().flatten().to(torch.promote_types(weight.dtype, torch.float32))
+    bad = (~(weight.isfinite() & (weight >= 0))).nonzero().flatten()
+    if len(bad) > 0:
+        raise ValueError(
+            f"Edge weights must be finite and non-negative, but edge {bad[0]} has weight "
+            f"{weight[bad[0]]}. Correct or drop such edges."
+        )
+    return weight

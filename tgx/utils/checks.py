@@ -1,0 +1,119 @@
+"""Input checks whose errors name the cause and the remedy."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+NO_EDGES = (
+    "The graph has no edges between distinct nodes, so there is nothing to learn from. "
+    "Check 'data.edge_index', and that 'data.edge_weight' is not all zero."
+)
+
+
+def check_counts(minimum: int, **options: Any) -> None:
+    """Requires each option to be an integer of at least :obj:`minimum`."""
+    for name, value in options.items():
+        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+            raise ValueError(f"'{name}' must be an integer of at least {minimum}, got {value!r}")
+
+
+def check_positive(**options: Any) -> None:
+    """Requires each option to be a finite number above zero."""
+    for name, value in options.items():
+        if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+            raise ValueError(f"'{name}' must be a finite number above 0, got {value!r}")
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"'{name}' must be one of {list(choices)}, got {value!r}")
+
+
+def check_graph(data: Any) -> None:
+    if not isinstance(data, Data):
+        raise TypeError(
+            f"Expected one homogeneous graph (torch_geometric.data.Data), got "
+            f"{type(data).__name__}. From a dataset, take dataset[0]."
+        )
+
+
+def check_embedding(z: Any, num_nodes: int, name: str, channels: int | None = None) -> None:
+    """Requires a dense, finite, floating-point tensor with one row a node."""
+    if not isinstance(z, Tensor):
+        raise TypeError(
+            f"{name} must be a torch.Tensor, got {type(z).__name__}. "
+            f"Convert it with torch.as_tensor."
+        )
+    if z.dim() != 2 or len(z) != num_nodes or z.size(1) == 0:
+        raise ValueError(
+            f"{name} must have one row a node, shape [{num_nodes}, channels], got {list(z.shape)}"
+        )
+    if not z.is_floating_point() or z.layout != torch.strided:
+        raise ValueError(
+            f"{name} must be dense and floating-point, got {z.dtype}, {z.layout}. "
+            f"Convert it with .to_dense().float()."
+        )
+    if channels is not None and z.size(1) != channels:
+        raise ValueError(
+            f"{name} is {z.size(1)} wide, but the model was built for {channels} channels. "
+            f"Build it with in_channels={z.size(1)}."
+        )
+    # The extremes are finite only if all values are, and need no [N, d] temporary.
+    if z.numel() > 0 and not torch.stack(z.aminmax()).isfinite().all():
+        bad = (~z.isfinite()).any(dim=1).nonzero().flatten()
+        raise ValueError(
+            f"{name} holds NaN or infinite values in {len(bad)} row(s), first in row {bad[0]}. "
+            f"Retrain the model that made it, or fill those rows."
+        )
+
+
+def get_embedding(data: Data, attr_name: str, channels: int | None = None) -> Tensor:
+    """The checked base embedding, cut off from any autograd graph."""
+    check_graph(data)
+    if attr_name not in data:
+        raise ValueError(
+            f"The graph has no base embedding 'data.{attr_name}'. Set one, for example with "
+            f"data.{attr_name} = DeepWalk(data.num_nodes).fit_embed(data), or name another "
+            f"attribute with attr_name=."
+        )
+    check_embedding(data[attr_name], data.num_nodes, f"'data.{attr_name}'", channels)
+    return data[attr_name].detach()
+
+
+def get_mask(data: Data, name: str) -> Tensor:
+    """One of the node masks that :class:`~tgx.transforms.TailSplit` adds, checked."""
+    check_graph(data)
+    if name not in data:
+        raise ValueError(
+            f"The graph has no 'data.{name}'. Add it with data = tgx.transforms.TailSplit()(data)."
+        )
+    mask = data[name]
+    if not isinstance(mask, Tensor) or mask.dtype != torch.bool or mask.shape != (data.num_nodes,):
+        raise ValueError(
+            f"'data.{name}' must be a boolean tensor of shape [{data.num_nodes}]. "
+            f"Apply tgx.transforms.TailSplit again."
+        )
+    return mask
+
+
+def get_split(data: Data) -> tuple[Tensor, Tensor]:
+    """The tail mask and the head mask, of a graph that has head nodes."""
+    tail_mask = get_mask(data, "tail_mask")
+    head_mask = get_mask(data, "head_mask") if "head_mask" in data else ~tail_mask
+    if (tail_mask & head_mask).any():
+        raise ValueError(
+            "Some nodes are in both 'data.tail_mask' and 'data.head_mask'. "
+            "After changing one mask, set the other to its complement."
+        )
+    if data.num_edges == 0:
+        raise ValueError(NO_EDGES)
+    if not head_mask.any():
+        raise ValueError(
+            "The graph has no head nodes to learn from. Lower k in TailSplit(k), "
+            "so that some nodes have more than k neighbors."
+        )
+    return tail_mask, head_mask
