@@ -1,0 +1,57 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class TailResult:
+    r"""Scores on the tail nodes, in percent, with one value for each seed. It prints as tables.
+
+    Attributes:
+        scores: :obj:`scores[method][metric]` has shape :obj:`[num_seeds]`. The first method is
+            the base embedding, and the first metric is the accuracy.
+        by_degree: :obj:`by_degree[method]` is the accuracy, as :obj:`[num_seeds, num_degrees]`.
+        degrees: The degrees that occur among the tested nodes, rising.
+        counts: The number of tested nodes of each of these degrees.
+    """
+
+    scores: dict[str, dict[str, np.ndarray]]
+    by_degree: dict[str, np.ndarray]
+    degrees: np.ndarray
+    counts: np.ndarray
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(next(iter(self.scores.values())))
+
+    def gain(self, method: str, over: str = "base") -> np.ndarray:
+        """The difference in accuracy between two methods, seed by seed."""
+        accuracy = self.metrics[0]
+        return self.scores[method][accuracy] - self.scores[over][accuracy]
+
+    def __str__(self) -> str:
+        summary = [["method", *self.metrics, "gain"]]
+        degrees = [["degree", *map(str, self.degrees)], ["(nodes)", *map(str, self.counts)]]
+        for method, scores in self.scores.items():
+            gain = "" if method == "base" else _spread(self.gain(method), sign="+")
+            summary.append([method, *map(_spread, scores.values()), gain])
+            degrees.append([method, *(f"{mean:.1f}" for mean in self.by_degree[method].mean(0))])
+        return (
+            f"{self.counts.sum():,} tail nodes, {len(self.by_degree['base'])} seed(s), "
+            f"in percent (mean ± deviation)\n\n"
+            f"{_table(summary)}\n\n{self.metrics[0]} by degree\n\n{_table(degrees)}"
+        )
+
+
+def _spread(values: np.ndarray, sign: str = "") -> str:
+    mean = f"{values.mean():{sign}.1f}"
+    return f"{mean} ± {values.std(ddof=1):.1f}" if len(values) > 1 else mean
+
+
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in rows
+    ]
+    return "\n".join([lines[0], "-" * len(lines[0]), *lines[1:]])

@@ -1,0 +1,124 @@
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from itertools import chain, islice, repeat
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader
+from torch_geometric.data import Data
+
+from tgx.utils.checks import check_positive
+from tgx.utils.progress import progress_bar
+
+
+class Embedder(torch.nn.Module, ABC):
+    r"""The contract of every model: a graph goes in, and one row for each node comes out.
+
+    No method changes the graph that it is given.
+
+    Attributes:
+        out_channels: The width of the rows.
+    """
+
+    out_channels: int
+
+    def reset_parameters(self) -> None:
+        """Forgets all that was learned."""
+
+    def fit(self, data: Data) -> Self:
+        """Learns from :obj:`data`, starting afresh."""
+        return self
+
+    @abstractmethod
+    def embed(self, data: Data) -> Tensor:
+        """Returns the embedding, of shape :obj:`[num_nodes, out_channels]`."""
+
+    def fit_embed(self, data: Data) -> Tensor:
+        """Calls :meth:`fit`, then :meth:`embed`."""
+        return self.fit(data).embed(data)
+
+
+class TrainedEmbedder(Embedder):
+    r"""A model that is trained on batches. This class holds the one training loop.
+
+    A method supplies :meth:`loader` and :meth:`loss`, which also serve users' own loops. It is
+    trained by Adam unless it supplies its own step.
+    """
+
+    has_seen_graph: Tensor
+
+    def __init__(self, *, lr: float, progress: bool) -> None:
+        super().__init__()
+        check_positive(lr=lr)
+        self.lr = lr
+        self.progress = progress
+        self.register_buffer("has_seen_graph", torch.tensor(False))
+
+    def reset_parameters(self) -> None:
+        self.has_seen_graph.fill_(False)
+
+    @abstractmethod
+    def loader(self, data: Data, **kwargs: Any) -> DataLoader:
+        """Prepares the model for :obj:`data`, and returns its training batches."""
+
+    @abstractmethod
+    def loss(self, batch: Any) -> Tensor:
+        """The loss on one batch of :meth:`loader`."""
+
+    def fit(self, data: Data) -> Self:
+        self.reset_parameters()
+        try:
+            self._train(self.loader(data))
+        except BaseException:  # Half-trained weights must not pass for a fitted model.
+            self.has_seen_graph.fill_(False)
+            raise
+        return self
+
+    def _train(self, loader: DataLoader) -> None:
+        num_steps = self._num_steps(loader)
+        step = self._make_step(num_steps)
+        batches = islice(chain.from_iterable(repeat(loader)), num_steps)
+        with progress_bar(type(self).__name__, num_steps, self.progress) as bar:
+            for index, batch in enumerate(batches):
+                step(index, batch)
+                bar.update()
+        self._require_stable(all(weight.isfinite().all() for weight in self.parameters()))
+
+    @abstractmethod
+    def _num_steps(self, loader: DataLoader) -> int:
+        """How many batches to train on. The loader restarts as often as that takes."""
+
+    def _make_step(self, num_steps: int) -> Callable[[int, Any], None]:
+        optimizer = torch.optim.Adam(self.parameters(), lr=self.lr, fused=True)
+
+        @torch.enable_grad()
+        def step(index: int, batch: Any) -> None:
+            loss = self.loss(batch)
+            self._require_stable(loss.isfinite())
+            loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+
+        return step
+
+    @staticmethod
+    def _loader_options(given: dict[str, Any], batch_size: int) -> dict[str, Any]:
+        """Shuffled batches of :obj:`batch_size`, unless the caller's options say otherwise."""
+        if "batch_sampler" in given:
+            return given
+        return {"batch_size": batch_size, "shuffle": "sampler" not in given} | given
+
+    def _require_fitted(self) -> None:
+        if not self.has_seen_graph:
+            raise RuntimeError(
+                f"This {type(self).__name__} is not fitted. Call fit(data) first, "
+                f"or train it on the batches of loader(data)."
+            )
+
+    def _require_stable(self, is_stable: bool | Tensor) -> None:
+        if not is_stable:
+            raise FloatingPointError(f"{type(self).__name__} diverged. {self._remedy()}")
+
+    def _remedy(self) -> str:
+        return f"Lower lr (now {self.lr})."

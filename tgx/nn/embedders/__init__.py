@@ -1,0 +1,1 @@
+"""Base models, which embed a graph from scratch."""

@@ -1,0 +1,1 @@
+"""Refiners, which replace the tail nodes' rows of a base embedding."""

@@ -1,0 +1,23 @@
+"""Threads for Numba kernels. Numba's own ``parallel=True`` is not safe across a fork."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+T = TypeVar("T")
+
+
+def draw_seeds(count: int) -> np.ndarray:
+    """One generator state for each row of work, so that kernels follow torch.manual_seed."""
+    return torch.randint(1 << 62, (count,), device="cpu").numpy().view(np.uint64)
+
+
+def map_rows(kernel: Callable[..., T], arrays: Sequence[np.ndarray], num_threads: int) -> list[T]:
+    """Runs a ``nogil`` kernel on equal slices of the arrays' rows, one slice a thread."""
+    if num_threads == 1:
+        return [kernel(*arrays)]
+    with ThreadPoolExecutor(num_threads) as pool:
+        return list(pool.map(kernel, *(np.array_split(array, num_threads) for array in arrays)))
