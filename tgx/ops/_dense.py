@@ -5,24 +5,49 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
-# Below this many multiply-adds, handing a tensor over to oneDNN costs more than it saves.
+# Below this many multiply-adds, setting oneDNN up costs more than it saves.
 _MIN_ONEDNN_WORK = 1 << 23
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
+    torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+)
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """``F.linear``, through oneDNN where it applies: MKL has half its speed on AMD processors."""
     if (
-        x.is_cpu
-        and x.dtype == torch.float32
+        _HAS_ONEDNN
+        and x.is_cpu
+        and x.dtype == weight.dtype == torch.float32
         and not torch.compiler.is_compiling()
         and not torch.is_autocast_enabled("cpu")
         and x.numel() * len(weight) >= _MIN_ONEDNN_WORK
-        and torch.backends.mkldnn.is_available()
     ):
-        out = F.linear(x.flatten(0, -2).to_mkldnn(), weight, bias)
-        return out.to_dense().unflatten(0, x.shape[:-1])
+        return _OneDNNLinear.apply(x, weight, bias)
     return F.linear(x, weight, bias)
+
+
+def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    # The operator that torch.compile emits. Tensor.to_mkldnn would copy every input and output.
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+class _OneDNNLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _onednn_linear(x, weight, bias).detach()  # A view could not be updated in place.
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight = ctx.saved_tensors
+        grad_x = _onednn_linear(grad, weight.t()) if ctx.needs_input_grad[0] else None
+        x, grad = x.flatten(0, -2).t(), grad.flatten(0, -2).t()
+        # The first operand is copied if it is transposed, so the smaller one goes there.
+        grad_weight = _onednn_linear(grad, x) if len(grad) < len(x) else _onednn_linear(x, grad).t()
+        return grad_x, grad_weight, grad.sum(dim=1) if ctx.needs_input_grad[2] else None
 
 
 def inner_products(a: Tensor, b: Tensor) -> Tensor:

@@ -61,13 +61,13 @@ class AdaptiveMLP(torch.nn.Module):
             error = rate * (self._output(hidden, steps) - target)
             hidden_error = linear(error, back_weight)
             for past_hidden, past_error in steps:
-                hidden_error = hidden_error.baddbmm(-(error @ past_error.mT), past_hidden)
-            pre_error = hidden_error * hidden.detach().sign()
+                hidden_error.baddbmm_(-(error @ past_error.mT), past_hidden)
+            pre_error = torch.ops.aten.threshold_backward(hidden_error, hidden.detach(), 0)
 
             steps.append((hidden, error))
-            query_pre = query_pre.baddbmm(query_pull, pre_error)
+            query_pre.baddbmm_(query_pull, pre_error)
             if step + 1 < self.num_steps:
-                support_pre = support_pre.baddbmm(support_pull, pre_error)
+                support_pre.baddbmm_(support_pull, pre_error)
         return self._output(query_pre.relu(), steps).squeeze(1)
 
     def _output(self, hidden: Tensor, steps: list[tuple[Tensor, Tensor]]) -> Tensor:
