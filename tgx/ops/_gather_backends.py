@@ -30,7 +30,9 @@ def _torch(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | None) -> Tens
     total = F.embedding_bag(
         index, x, ptr, mode="sum", per_sample_weights=weight, include_last_offset=True
     )
-    return total.div_(ptr.diff().clamp_(min=1).unsqueeze(1)) if weight is None else total
+    if weight is None:
+        total /= ptr.diff().clamp_(min=1).to(x.dtype).unsqueeze(1)
+    return total
 
 
 @_in_full_precision

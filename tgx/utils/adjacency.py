@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.data import Data
@@ -69,9 +70,11 @@ class Adjacency:
 
 def merge_repeats(key: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor | None]:
     """The distinct keys in rising order, each with its largest weight."""
-    key, order = key.sort()
     if weight is None:
+        # NumPy's vectorised sort is several times as fast as torch's, which also tracks the order.
+        key = torch.from_numpy(np.sort(key.numpy())) if key.is_cpu else key.sort().values
         return key.unique_consecutive(), None
+    key, order = key.sort()
     key, group = key.unique_consecutive(return_inverse=True)
     return key, weight.new_zeros(len(key)).scatter_reduce_(0, group, weight[order], "amax")
 

@@ -1,0 +1,47 @@
+"""What the benchmarks share: options, side-by-side timing and Markdown tables."""
+
+import argparse
+import platform
+import statistics
+import time
+from collections.abc import Callable, Mapping
+
+import torch
+import torch_geometric
+
+
+def start(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--root", default="data", help="where real graphs are kept")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
+    args = parser.parse_args()
+    torch.set_num_threads(args.threads)
+    torch.manual_seed(0)
+    print(
+        f"{platform.machine()} ({torch.backends.cpu.get_cpu_capability()}), {args.threads} "
+        f"thread(s), torch {torch.__version__}, PyG {torch_geometric.__version__}"
+    )
+    return args
+
+
+def seconds(work: Callable[[], object]) -> float:
+    begin = time.perf_counter()
+    work()
+    return time.perf_counter() - begin
+
+
+def race(rivals: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Median seconds after one warm-up. Rivals take turns, so that noise reaches them alike."""
+    times = [{name: seconds(work) for name, work in rivals.items()} for _ in range(rounds + 1)]
+    return {name: statistics.median(run[name] for run in times[1:]) for name in rivals}
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
