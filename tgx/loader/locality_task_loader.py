@@ -62,8 +62,8 @@ class LocalityTaskLoader(DataLoader):
         tail_mask, head_mask = get_split(data)
         n_id = _node_ids(head_mask if input_nodes is None else input_nodes, len(z)).to(z.device)
         sampler = TaskSampler(adj, z, tail_mask, head_mask, options)
-        kwargs["collate_fn"] = partial(_collate, sampler, n_id)
-        super().__init__(range(len(n_id)), **kwargs)  # type: ignore[arg-type]
+        collate = partial(_collate, sampler, n_id)
+        super().__init__(range(len(n_id)), collate_fn=collate, **kwargs)  # type: ignore[arg-type]
 
 
 def _collate(sampler: TaskSampler, n_id: Tensor, positions: list[int]) -> Episode:
