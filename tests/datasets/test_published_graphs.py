@@ -73,7 +73,7 @@ def test_a_resaved_file_gives_the_same_graph_with_a_warning(tmp_path):
         ("edges.txt", b"0 1\n1", "number of columns"),
         ("edges.txt", b"0 1 1", "expected 2 column"),
         ("edges.txt", b"0 2", "id 2 is out of range"),
-        ("edges.txt", b"<html>", "could not convert"),
+        ("edges.txt", b"0 1\n#N/A 1", "could not convert"),
         ("edges.txt", b"", "no data"),
         ("labels.txt", b"0 0\n0 1", "one line for each node"),
     ],

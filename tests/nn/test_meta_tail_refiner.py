@@ -1,6 +1,7 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from scipy.stats import ttest_rel
 
 from tests.graphs import graph, neighbor_sets
 from tgx.datasets import Email, LongTailGraph, Wiki
@@ -89,13 +90,18 @@ def test_meta_training_lowers_the_loss_on_held_out_episodes(build, deterministic
         data, input_nodes=held_out.nonzero().flatten().repeat(10), batch_size=9999
     )
     loader = model.loader(data, input_nodes=data.head_mask & ~held_out)
-    before, optimizer = model.loss(validation), torch.optim.Adam(model.parameters(), lr=0.003)
+
+    @torch.no_grad()
+    def loss_by_node():
+        return (model(validation) - validation.query_target).square().sum(1).view(10, -1).mean(0)
+
+    before, optimizer = loss_by_node(), torch.optim.Adam(model.parameters(), lr=0.003)
     for _ in range(15):
         for episode in loader:
             optimizer.zero_grad()
             model.loss(episode).backward()
             optimizer.step()
-    assert model.loss(validation) < 0.9 * before
+    assert ttest_rel(loss_by_node(), before, alternative="less").pvalue < 1e-6
 
 
 @both_methods

@@ -29,7 +29,9 @@ def read_ids(
     The ids come back counted from 0, and those of a column must lie below its limit.
     """
     with reading(path), warnings.catch_warnings(action="error"):  # An empty file only warns.
-        table = np.loadtxt(path, np.int64, delimiter=delimiter, ndmin=2, encoding="utf-8-sig")
+        table = np.loadtxt(
+            path, np.int64, comments=None, delimiter=delimiter, ndmin=2, encoding="utf-8-sig"
+        )
         if table.shape[1] != len(limits):
             raise ValueError(f"expected {len(limits)} column(s), found {table.shape[1]}")
         ids = torch.from_numpy(table).t().contiguous() - first_id
