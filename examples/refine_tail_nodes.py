@@ -44,7 +44,7 @@ if args.paper:
     refiners["MetaTailRefiner.paper"] = MetaTailRefiner.paper(128, epochs=epochs).fit_embed
 
 base = DeepWalk(data.num_nodes, 128).fit_embed
-result = tail_classification(data, base, refiners, seeds=range(1 if args.quick else args.seeds))
+result = tail_classification(data, base, refiners, seeds=1 if args.quick else args.seeds)
 print(result)
 
 ax = plot_accuracy_by_degree(result)

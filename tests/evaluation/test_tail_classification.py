@@ -8,6 +8,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from tests.graphs import assert_same_graph, neighbor_sets
 from tgx.evaluation import TailResult, tail_classification
+from tgx.nn import Additive
 
 
 def given_z(data):
@@ -82,6 +83,12 @@ def test_methods_cannot_see_the_tail_labels(embedded, multi_label):
     embedded.y = F.one_hot(embedded.y) if multi_label else embedded.y
     result = tail_classification(embedded, cheat, seeds=[0])
     assert result.scores["base"][result.metrics[0]] < 35
+
+
+def test_a_model_stands_for_its_fit_embed_and_a_number_for_seeds(embedded):
+    refiners = {"model": Additive(), "function": Additive().fit_embed}
+    result = tail_classification(embedded, given_z, refiners, seeds=2)
+    assert result.gain("model", over="function").tolist() == [0, 0]
 
 
 def test_the_table_shows_mean_deviation_and_paired_gain():

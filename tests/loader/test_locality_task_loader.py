@@ -118,6 +118,7 @@ def test_an_epoch_holds_each_head_once_and_k_follows_the_split(embedded):
         ({"input_nodes": torch.tensor([600])}, "ids from 0 to 599"),
         ({"input_nodes": torch.zeros(600, dtype=torch.bool)}, "selects no node"),
         ({"input_nodes": torch.ones(5, dtype=torch.bool)}, r"shape \[600\]"),
+        ({"input_nodes": torch.ones(600, dtype=torch.uint8)}, "boolean mask"),
         ({"support": "near"}, "'support' must be one of"),
         ({"k": 0}, "'k' must be"),
         ({"num_hops": 0}, "'num_hops' must be"),

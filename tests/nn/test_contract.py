@@ -103,6 +103,8 @@ def test_with_no_tail_nodes_nothing_changes(build, embedded):
         ({"z": torch.full((600, 16), torch.inf)}, "infinite"),
         ({"tail_mask": None}, "TailSplit"),
         ({"tail_mask": torch.ones(600)}, "boolean"),
+        ({"tail_mask": torch.ones(600).bool()}, "in both"),
+        ({"tail_mask": torch.ones(600).bool(), "head_mask": None}, "no head nodes.*Lower k"),
         ({"edge_index": torch.tensor([[0], [600]])}, "out of range"),
         ({"edge_index": torch.empty(2, 0).long()}, "no edges"),
     ],
@@ -117,7 +119,8 @@ def test_bad_input_names_its_cause(build, embedded, change, message):
 
 @needs_cuda
 @every_refiner
-def test_refiners_run_on_cuda(build, embedded):
-    data = embedded.to("cuda")
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_refiners_run_on_cuda(build, embedded, device):
+    data = embedded.to(device)
     z = build().to("cuda").fit_embed(data)
-    assert z.is_cuda and z[data.head_mask].equal(data.z[data.head_mask])
+    assert z.device == data.z.device and z[data.head_mask].equal(data.z[data.head_mask])

@@ -86,7 +86,7 @@ def test_fit_and_an_own_loop_lower_the_same_loss(embedded):
 @pytest.mark.parametrize("lr", [5.0, 1e30])
 def test_divergence_raises(embedded, lr):
     with pytest.raises(FloatingPointError, match="Lower lr"):
-        DeepWalk(600, 16, lr=lr).fit_embed(embedded)
+        DeepWalk(600, 16, lr=lr).fit(embedded)
 
 
 def test_bad_input(embedded):

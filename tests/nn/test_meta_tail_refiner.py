@@ -197,18 +197,31 @@ def test_a_failed_fit_leaves_no_fitted_model(embedded):
         model.embed(embedded)
 
 
-@both_methods
-def test_a_graph_without_heads_is_refused(embedded, build):
-    with pytest.raises(ValueError, match=r"no head nodes.*Lower k"):
-        build(16).fit(TailSplit(600)(embedded))
+def test_a_finite_but_exploded_loss_raises_too(embedded):
+    with pytest.raises(FloatingPointError, match="Lower inner_lr"):
+        MetaTailRefiner(16, inner_lr=3.0, epochs=1).fit(embedded)
+
+
+def test_gradients_left_by_an_own_loop_do_not_reach_fit(embedded):
+    model = MetaTailRefiner(16, epochs=1)
+    (model.loss(next(iter(model.loader(embedded)))) * torch.nan).backward()
+    assert model.fit_embed(embedded).isfinite().all()
+
+
+def test_units_follow_the_graph_that_is_embedded(embedded):
+    model, moved = MetaTailRefiner(16, epochs=2).fit(embedded), embedded.clone()
+    moved.z = embedded.z / 10 + 1
+    torch.testing.assert_close(model.embed(moved), model.embed(embedded) / 10 + 1)
 
 
 def test_other_bad_input(embedded):
     with pytest.raises(ValueError, match="same embedding"):
         MetaTailRefiner(16).fit(embedded.clone().update({"z": torch.ones(600, 16)}))
-    with pytest.raises(ValueError, match="in both"):
-        MetaTailRefiner(16).fit(embedded.clone().update({"head_mask": embedded.tail_mask}))
     with pytest.raises(ValueError, match="one device"):
-        MetaTailRefiner(16).to("meta").loader(embedded)
+        MetaTailRefiner(16).fit(embedded.clone().to("meta", "edge_index"))
+    with pytest.raises(ValueError, match="when you build the model"):
+        MetaTailRefiner(16).loader(embedded, k=3)
+    with pytest.raises(RuntimeError, match="outside torch"), torch.inference_mode():
+        MetaTailRefiner(16).fit(embedded)
     with pytest.raises(TypeError, match="hops"):
         MetaTailRefiner.paper(16, hops=1)

@@ -34,5 +34,6 @@ def test_each_call_draws_anew_and_follows_the_seed():
 
 def test_an_earlier_split_says_which_nodes_are_heads():
     star = graph([(leaf, 0) for leaf in range(1, 9)])
-    assert LinkDropout(2)(TailSplit(8)(star)).num_edges == 8
-    assert LinkDropout(2)(TailSplit(7)(star)).num_edges == 2
+    for k, num_kept in [(8, 8), (7, 2)]:
+        signed = TailSplit(k)(star).update({"edge_weight": -torch.ones(8)})
+        assert LinkDropout(2)(signed).edge_weight.tolist() == [-1] * num_kept

@@ -21,7 +21,7 @@ def tail_classification(
     base: Method,
     refiners: Mapping[str, Method] | None = None,
     *,
-    seeds: Iterable[int] = range(5),
+    seeds: int | Iterable[int] = 5,
     attr_name: str = "z",
     progress: bool = True,
 ) -> TailResult:
@@ -37,15 +37,16 @@ def tail_classification(
         base: Makes the base embedding, such as :obj:`DeepWalk(n).fit_embed` or
             :obj:`lambda data: data.z`.
         refiners: Functions by name, such as :obj:`MetaTailRefiner(128).fit_embed`.
-        seeds: The seed of each run.
+            Here and as :obj:`base`, a model stands for its :meth:`fit_embed`.
+        seeds: The seed of each run, or the number of runs.
         attr_name: Where the refiners find the base embedding.
         progress: Whether to show a bar during long work.
     """
-    refiners, seeds = refiners or {}, list(seeds)
+    refiners, seeds = refiners or {}, list(range(seeds) if isinstance(seeds, int) else seeds)
     if "base" in refiners:
         raise ValueError("The name 'base' stands for the base embedding. Rename that refiner.")
     if not seeds:
-        raise ValueError("'seeds' is empty. Pass at least one, such as seeds=range(5).")
+        raise ValueError("'seeds' is empty. Pass at least one, such as seeds=5.")
     tail_mask, head_mask = get_split(data)
     y, labelled = _get_labels(data)
     train, test = (mask.cpu().numpy() & labelled for mask in (head_mask, tail_mask))
@@ -87,7 +88,7 @@ def tail_classification(
 
 def _run(name: str, method: Method, data: Data, seed: int) -> Tensor:
     with seeded(seed, cuda=torch.cuda.is_available()):
-        z = method(data)
+        z = getattr(method, "fit_embed", method)(data)
     check_embedding(z, data.num_nodes, f"The result of {name!r}")
     return z.detach()
 

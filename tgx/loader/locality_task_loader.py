@@ -58,6 +58,8 @@ class LocalityTaskLoader(DataLoader):
     ) -> None:
         options = TaskOptions(k, num_hops, fan_out, support, separate_hops, match_tail_degrees)
         z = get_embedding(data, attr_name)
+        if z.is_cuda and (kwargs.get("num_workers") or kwargs.get("pin_memory")):
+            raise ValueError("Workers and pin_memory need the graph on the CPU. Pass data.cpu().")
         adj = Adjacency.from_data(data).require_links()
         tail_mask, head_mask = get_split(data)
         n_id = _node_ids(head_mask if input_nodes is None else input_nodes, len(z)).to(z.device)
@@ -67,7 +69,7 @@ class LocalityTaskLoader(DataLoader):
 
 
 def _collate(sampler: TaskSampler, n_id: Tensor, positions: list[int]) -> Episode:
-    return sampler(n_id[positions])
+    return sampler(n_id[positions].view(-1))
 
 
 def _node_ids(nodes: Tensor, num_nodes: int) -> Tensor:
@@ -78,6 +80,9 @@ def _node_ids(nodes: Tensor, num_nodes: int) -> Tensor:
         nodes = nodes.nonzero().flatten()
     if nodes.numel() == 0:
         raise ValueError("'input_nodes' selects no node")
-    if nodes.dim() != 1 or nodes.is_floating_point() or nodes.min() < 0 or nodes.max() >= num_nodes:
-        raise ValueError(f"'input_nodes' must be a mask, or node ids from 0 to {num_nodes - 1}")
+    is_ids = nodes.dim() == 1 and nodes.dtype in (torch.int32, torch.int64)
+    if not is_ids or nodes.min() < 0 or nodes.max() >= num_nodes:
+        raise ValueError(
+            f"'input_nodes' must be a boolean mask, or node ids from 0 to {num_nodes - 1}"
+        )
     return nodes.long()

@@ -56,6 +56,7 @@ class TrainedEmbedder(Embedder):
         self.register_buffer("has_seen_graph", torch.tensor(False))
 
     def reset_parameters(self) -> None:
+        self.zero_grad()
         self.has_seen_graph.fill_(False)
 
     @abstractmethod
@@ -83,13 +84,20 @@ class TrainedEmbedder(Embedder):
             for index, batch in enumerate(batches):
                 step(index, batch)
                 bar.update()
-        self._require_stable(all(weight.isfinite().all() for weight in self.parameters()))
+        with torch.no_grad():
+            self._require_stable(not self._has_diverged(loader))
 
     @abstractmethod
     def _num_steps(self, loader: DataLoader) -> int:
         """How many batches to train on. The loader restarts as often as that takes."""
 
+    @abstractmethod
+    def _has_diverged(self, loader: DataLoader) -> bool:
+        """Whether training ended in nonsense, which need not be NaN."""
+
     def _make_step(self, num_steps: int) -> Callable[[int, Any], None]:
+        if torch.is_inference_mode_enabled():
+            raise RuntimeError("fit needs gradients. Call it outside torch.inference_mode().")
         optimizer = torch.optim.Adam(self.parameters(), lr=self.lr, fused=True)
 
         @torch.enable_grad()
@@ -107,7 +115,7 @@ class TrainedEmbedder(Embedder):
         """Shuffled batches of :obj:`batch_size`, unless the caller's options say otherwise."""
         if "batch_sampler" in given:
             return given
-        return {"batch_size": batch_size, "shuffle": "sampler" not in given} | given
+        return {"batch_size": int(batch_size), "shuffle": "sampler" not in given} | given
 
     def _require_fitted(self) -> None:
         if not self.has_seen_graph:

@@ -26,7 +26,7 @@ class LinkDropout(BaseTransform):
         self.k = k
 
     def forward(self, data: Data) -> Data:
-        (_, target), _ = get_edges(data)
+        target = get_edges(data)[0][1]
         if data.edge_index is None:
             raise ValueError("LinkDropout needs 'data.edge_index': apply it before ToSparseTensor.")
         if "head_mask" in data:

@@ -34,6 +34,7 @@ class Adjacency:
     def from_data(cls, data: Data) -> Self:
         """Reads :obj:`edge_index` and :obj:`edge_weight`, or else a sparse :obj:`adj_t`."""
         (row, col), weight = get_edges(data)
+        weight = None if weight is None else _checked_weight(weight, len(row))
         num_nodes = data.num_nodes
         is_loop = row == col
         present = torch.ones_like(is_loop) if weight is None else weight > 0
@@ -80,7 +81,7 @@ def merge_repeats(key: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor | 
 
 
 def get_edges(data: Data) -> tuple[Tensor, Tensor | None]:
-    """The graph's edges and weights as they are listed, checked, as plain tensors."""
+    """The graph's edges as they are listed, checked and as a plain tensor, and their weights."""
     check_graph(data)
     edge_index, weight = data.edge_index, data.edge_weight
     if edge_index is None:
@@ -110,12 +111,12 @@ def get_edges(data: Data) -> tuple[Tensor, Tensor | None]:
                 f"'data.edge_index' names node {low if low < 0 else high}, which is out of range "
                 f"for {data.num_nodes} nodes. Number the nodes from 0, or set 'data.num_nodes'."
             )
-    return edge_index, None if weight is None else _checked_weight(weight, edge_index.size(1))
+    return edge_index, weight
 
 
 def _checked_weight(weight: Tensor, num_edges: int) -> Tensor:
     if not isinstance(weight, Tensor) or weight.shape not in [(num_edges,), (num_edges, 1)]:
-        raise ValueError(f"'data.edge_weight' must be a tensor of shape [{num_edges}], one an edge")
+        raise ValueError(f"Edge weights must be a tensor of shape [{num_edges}], one an edge")
     weight = weight.detach().flatten().to(torch.promote_types(weight.dtype, torch.float32))
     bad = (~(weight.isfinite() & (weight >= 0))).nonzero().flatten()
     if len(bad) > 0:

@@ -51,6 +51,7 @@ def check_embedding(z: Any, num_nodes: int, name: str, channels: int | None = No
     if z.dim() != 2 or len(z) != num_nodes or z.size(1) == 0:
         raise ValueError(
             f"{name} must have one row a node, shape [{num_nodes}, channels], got {list(z.shape)}"
+            f". If the graph has more nodes than its edges name, set 'data.num_nodes'."
         )
     if not z.is_floating_point() or z.layout != torch.strided:
         raise ValueError(
@@ -81,7 +82,13 @@ def get_embedding(data: Data, attr_name: str, channels: int | None = None) -> Te
             f"attribute with attr_name=."
         )
     check_embedding(data[attr_name], data.num_nodes, f"'data.{attr_name}'", channels)
-    return data[attr_name].detach()
+    z, edge_index = data[attr_name], data.edge_index
+    if isinstance(edge_index, Tensor) and z.device != edge_index.device:
+        raise ValueError(
+            f"'data.{attr_name}' is on {z.device}, but the edges are on {edge_index.device}. "
+            f"Move the graph to one device with data.to()."
+        )
+    return z.detach()
 
 
 def get_mask(data: Data, name: str) -> Tensor:
@@ -109,7 +116,7 @@ def get_split(data: Data) -> tuple[Tensor, Tensor]:
             "Some nodes are in both 'data.tail_mask' and 'data.head_mask'. "
             "After changing one mask, set the other to its complement."
         )
-    if data.num_edges == 0:
+    if data.edge_index is not None and data.num_edges == 0:
         raise ValueError(NO_EDGES)
     if not head_mask.any():
         raise ValueError(

@@ -132,11 +132,14 @@ class DeepWalk(TrainedEmbedder):
     def embed(self, data: Data) -> Tensor:
         self._check_size(data)
         self._require_fitted()
-        self._require_stable(self.embedding.abs().max() < _DIVERGED_VALUE)
+        self._require_stable(not self._has_diverged())
         return self.embedding.detach().clone()
 
     def _num_steps(self, loader: DataLoader) -> int:
         return self.epochs * len(loader)
+
+    def _has_diverged(self, loader: DataLoader | None = None) -> bool:
+        return not torch.stack(self.embedding.detach().aminmax()).abs().max() < _DIVERGED_VALUE
 
     def _make_step(self, num_steps: int) -> Callable[[int, Tensor], None]:
         from tgx.ops._skip_gram import SkipGram

@@ -6,7 +6,7 @@ from torch_geometric.data import Data
 from tgx.nn.base import Embedder
 from tgx.nn.refiners.rows import replace_rows
 from tgx.utils import Adjacency
-from tgx.utils.checks import check_counts, get_embedding, get_mask
+from tgx.utils.checks import check_counts, get_embedding, get_split
 from tgx.utils.sampling import NodeSets, hop_means
 
 
@@ -55,7 +55,7 @@ class Additive(Embedder):
                 adj, z, links, n_id.unsqueeze(0), num_hops=self.num_hops, fan_out=self.fan_out
             )
 
-        linked_tails = get_mask(data, "tail_mask") & (adj.degree > 0)
+        linked_tails = get_split(data)[0] & (adj.degree > 0)
         return replace_rows(z, linked_tails, predict, self.progress)
 
     def _base(self, data: Data) -> Tensor:

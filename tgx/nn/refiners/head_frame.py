@@ -9,34 +9,25 @@ _SMOOTHING_ROUNDS = 10
 _OWN_SHARE = 0.1
 
 
-class HeadFrame(torch.nn.Module):
+class HeadFrame:
     """Coordinates in which the head rows are centered at zero and have a mean length of one.
 
     Working in them makes a refiner blind to the scale and offset of the base embedding.
     """
 
-    center: Tensor
-    radius: Tensor
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.register_buffer("center", torch.zeros(channels))
-        self.register_buffer("radius", torch.ones(()))
-
-    def fit(self, heads: Tensor) -> None:
-        heads = heads.double()
-        center = heads.mean(dim=0)
-        radius = (heads - center).norm(dim=1).mean()
+    def __init__(self, heads: Tensor) -> None:
+        wide, dtype = heads.double(), torch.promote_types(heads.dtype, torch.float32)
+        center = wide.mean(dim=0)
+        radius = (wide - center).norm(dim=1).mean()
         if radius == 0:
             raise ValueError(
                 f"The {len(heads)} head node(s) all have the same embedding, so there is nothing "
                 f"to learn from. Lower k in TailSplit(k), or check the base embedding."
             )
-        self.center.copy_(center)
-        self.radius.copy_(radius)
+        self.center, self.radius = center.to(dtype), radius.to(dtype)
 
-    def forward(self, z: Tensor) -> Tensor:
-        return (z - self.center).div_(self.radius).to(self.center.dtype)
+    def standardize(self, z: Tensor) -> Tensor:
+        return (z - self.center).div_(self.radius)
 
     def at_head_length(self, rows: Tensor) -> Tensor:
         """Maps rows back at the heads' mean length, which averaging would otherwise shrink."""

@@ -1,6 +1,7 @@
 import copy
 import math
 from dataclasses import asdict
+from itertools import islice
 from typing import Any, Self
 
 import torch
@@ -22,6 +23,9 @@ _DEFAULT_EPOCHS = 50
 _DEFAULT_MAX_TASKS = 20_000
 # A prediction this many times as long as the longest base row can only come from divergence.
 _DIVERGED_LENGTH = 100
+# So can a loss this many times that of predicting zeros, on the first few batches.
+_DIVERGED_LOSS = 4
+_CHECKED_BATCHES = 4
 
 _PAPER_SETTINGS: dict[str, Any] = {
     "fan_out": 25,
@@ -113,7 +117,6 @@ class MetaTailRefiner(TrainedEmbedder):
         )
         num_inputs = in_channels if published else num_hops * in_channels
         self.mlp = AdaptiveMLP(num_inputs, hidden_channels, in_channels, inner_steps)
-        self.frame = HeadFrame(in_channels)
         self.register_buffer("embed_seed", torch.tensor(0))
         self.reset_parameters()
 
@@ -134,6 +137,7 @@ class MetaTailRefiner(TrainedEmbedder):
 
     def forward(self, episode: Episode) -> Tensor:
         """Adapts to each task and predicts its query, in the units of the episode's targets."""
+        episode = episode.to(self.embed_seed.device)
         rate = self.inner_lr * episode.support_mask.to(episode.support.dtype)
         if self.inner_loss == "mean":
             num_rows = episode.support_mask.sum(dim=1, keepdim=True).clamp(min=1)
@@ -149,18 +153,19 @@ class MetaTailRefiner(TrainedEmbedder):
 
     def loss(self, batch: Episode) -> Tensor:
         """The squared distance from a query's prediction to its embedding, averaged over tasks."""
-        return (self(batch) - batch.query_target).square().sum(dim=1).mean()
+        rows = self(batch)
+        return (rows - batch.query_target.to(rows.device)).square().sum(dim=1).mean()
 
     def loader(self, data: Data, **kwargs: Any) -> LocalityTaskLoader:
         """Returns a :class:`~tgx.loader.LocalityTaskLoader`, to which :obj:`kwargs` are passed."""
-        z = self._base(data)
-        if not self.published:
-            self.frame.fit(z[get_split(data)[1]])
+        options: dict[str, Any] = asdict(self.task_options) | {"attr_name": self.attr_name}
+        if fixed := sorted(options.keys() & kwargs.keys()):
+            raise ValueError(f"{fixed} must match the model. Set them when you build the model.")
         data = copy.copy(data)
-        data[self.attr_name] = self.frame(z)
-        kwargs = self._loader_options(kwargs, self.batch_size)
-        options = asdict(self.task_options)
-        loader = LocalityTaskLoader(data, attr_name=self.attr_name, **options, **kwargs)
+        data[self.attr_name], _ = self._inputs(data)
+        loader = LocalityTaskLoader(
+            data, **options, **self._loader_options(kwargs, self.batch_size)
+        )
         self.has_seen_graph.fill_(True)
         return loader
 
@@ -168,9 +173,8 @@ class MetaTailRefiner(TrainedEmbedder):
     def embed(self, data: Data) -> Tensor:
         """Returns the base embedding with its tail rows replaced, the same at each call."""
         self._require_fitted()
-        z, adj = self._base(data), Adjacency.from_data(data).require_links()
-        tail_mask, head_mask = get_split(data)
-        inputs = self.frame(z)
+        inputs, frame = self._inputs(data)
+        adj, (tail_mask, head_mask) = Adjacency.from_data(data).require_links(), get_split(data)
         longest = _DIVERGED_LENGTH * inputs.norm(dim=1).max()
         if self.published:
             mask = tail_mask & (adj.among(head_mask).degree > 0)
@@ -180,21 +184,26 @@ class MetaTailRefiner(TrainedEmbedder):
         sample = TaskSampler(adj, inputs, tail_mask, head_mask, self.task_options)
 
         def predict(n_id: Tensor) -> Tensor:
-            rows = self(sample(n_id))
+            rows = self(sample(n_id)).to(inputs.device)
             self._require_stable(rows.norm(dim=1).max() <= longest)
-            return rows if self.published else self.frame.at_head_length(rows)
+            return rows if frame is None else frame.at_head_length(rows)
 
-        with seeded(int(self.embed_seed), cuda=z.is_cuda):
-            return replace_rows(z, mask, predict, self.progress)
+        with seeded(int(self.embed_seed), cuda=inputs.is_cuda):
+            return replace_rows(data[self.attr_name].detach(), mask, predict, self.progress)
 
-    def _base(self, data: Data) -> Tensor:
-        z = get_embedding(data, self.attr_name, self.in_channels)
-        if z.device != self.embed_seed.device:
-            raise ValueError(
-                f"The model is on {self.embed_seed.device}, but 'data.{self.attr_name}' is on "
-                f"{z.device}. Move the model and the graph to one device with .to()."
-            )
-        return z
+    def _inputs(self, data: Data) -> tuple[Tensor, HeadFrame | None]:
+        """The base embedding in the model's units and dtype, and the way back."""
+        z, dtype = get_embedding(data, self.attr_name, self.in_channels), self.mlp.lin1.weight.dtype
+        if self.published:
+            return z.to(dtype), None
+        frame = HeadFrame(z[get_split(data)[1]])
+        return frame.standardize(z).to(dtype), frame
+
+    def _has_diverged(self, loader: DataLoader) -> bool:
+        episodes = list(islice(loader, _CHECKED_BATCHES))
+        loss = sum(float(self.loss(episode)) for episode in episodes)
+        loss_of_zeros = sum(float(e.query_target.square().sum(dim=1).mean()) for e in episodes)
+        return not loss <= _DIVERGED_LOSS * loss_of_zeros
 
     def _num_steps(self, loader: DataLoader) -> int:
         if self.epochs is not None:
@@ -203,7 +212,7 @@ class MetaTailRefiner(TrainedEmbedder):
 
     def _remedy(self) -> str:
         remedy = f"Lower inner_lr (now {self.inner_lr}) or lr (now {self.lr})"
-        return remedy + (", or scale the base embedding down." if self.published else ".")
+        return remedy + (", or scale the base rows to a length near 1." if self.published else ".")
 
     def extra_repr(self) -> str:
         return f"{self.in_channels}, published={self.published}"
