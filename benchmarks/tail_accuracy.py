@@ -16,7 +16,7 @@ models = {
     "`Additive(num_hops=2)`": Additive(num_hops=2, progress=False),
     "`MetaTailRefiner`": MetaTailRefiner(128, **options),
     "... with `inner_steps=0`": MetaTailRefiner(128, inner_steps=0, **options),
-    "... with `epochs=0`": MetaTailRefiner(128, epochs=0, progress=False),
+    "... and untrained, `epochs=0`": MetaTailRefiner(128, inner_steps=0, epochs=0, progress=False),
     "`MetaTailRefiner.paper`": MetaTailRefiner.paper(128, **options),
     '... with `inner_loss="mean"`': MetaTailRefiner.paper(128, inner_loss="mean", **options),
 }
@@ -26,13 +26,15 @@ if not args.quick:
     graphs["LongTailGraph"] = LongTailGraph
 
 results = []
-for load in graphs.values():
+for graph, load in graphs.items():
     data = load(transform=TailSplit(5))[0]
-    base = DeepWalk(data.num_nodes, progress=False).fit_embed
-    refiners = {name: model.fit_embed for name, model in models.items()}
-    results.append(tail_classification(data, base, refiners, seeds=range(2 if args.quick else 10)))
+    # Email has few tail nodes, so it takes more seeds to tell methods apart.
+    seeds = 2 if args.quick else 30 if graph == "Email" else 10
+    base = DeepWalk(data.num_nodes, progress=False)
+    results.append(tail_classification(data, base, models, seeds=seeds))
 
 header("", *graphs)
+row("seeds", *(len(result.gain("base")) for result in results))
 row("tail nodes", *(f"{result.counts.sum():,}" for result in results))
 bases = (result.scores["base"]["accuracy"] for result in results)
 row("base accuracy", *(f"{runs.mean():.1f} ± {runs.std(ddof=1):.1f}" for runs in bases))

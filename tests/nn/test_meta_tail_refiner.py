@@ -173,11 +173,12 @@ def test_it_repairs_noisy_tail_rows(embedded):
     assert result.gain("ours", over="mean") > 0
 
 
-@pytest.mark.parametrize("dataset", [Wiki, Email])
-def test_the_default_does_not_lower_accuracy_on_real_graphs(real, dataset, deterministic):
+# Email has few tail nodes, so one seed's gain is noisy.
+@pytest.mark.parametrize(("dataset", "seeds"), [(Wiki, 4), (Email, 16)])
+def test_the_default_does_not_lower_accuracy_on_real_graphs(real, dataset, seeds, deterministic):
     data = real(dataset, transform=TailSplit(5))
     refiners = {"ours": MetaTailRefiner(128).fit_embed}
-    result = tail_classification(data, DeepWalk(data.num_nodes).fit_embed, refiners)
+    result = tail_classification(data, DeepWalk(data.num_nodes), refiners, seeds=seeds)
     assert result.gain("ours").mean() >= 0
 
 
