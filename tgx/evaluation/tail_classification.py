@@ -1,3 +1,4 @@
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
@@ -64,7 +65,7 @@ def tail_classification(
     by_degree = defaultdict(list)
     with progress_bar("Evaluating", len(seeds) * len(methods), progress) as bar:
         for seed in seeds:
-            graph, probe, probed_rows = blind.clone(), None, np.empty(0)
+            graph, probe, probed_rows = copy.copy(blind), None, np.empty(0)
             for name, method in methods.items():
                 z = _run(name, method, graph.clone(), seed)
                 if name == "base":

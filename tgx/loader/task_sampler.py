@@ -36,7 +36,7 @@ class TaskSampler:
         self, adj: Adjacency, z: Tensor, tail_mask: Tensor, head_mask: Tensor, options: TaskOptions
     ) -> None:
         self.adj, self.z, self.head_mask, self.options = adj, z.contiguous(), head_mask, options
-        self.head_adj = adj.among(head_mask)
+        self.head_adj = None if options.match_tail_degrees else adj.among(head_mask)
         self.heads = head_mask.nonzero().flatten()
         degrees = adj.degree[tail_mask & (adj.degree > 0)]
         if len(degrees) == 0:
@@ -88,7 +88,7 @@ class TaskSampler:
     def _support(self, n_id: Tensor, links: NodeSets) -> NodeSets:
         if self.options.support == "random":
             return self._random_heads(n_id)
-        if self.options.match_tail_degrees:
+        if self.head_adj is None:  # An imitated tail node has only its kept links to draw on.
             return links.select(self.head_mask[links.node])
         return NodeSets.neighbors(self.head_adj, n_id, self.k)
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch_geometric.index import index2ptr
 
 from tgx.ops._gather_backends import Backend, find_backend
 
@@ -57,7 +58,7 @@ class _Reduce(torch.autograd.Function):
         grad_x = grad_weight = None
         if ctx.needs_input_grad[0]:
             row, order = index.sort(stable=True)
-            row_ptr = torch.searchsorted(row, torch.arange(ctx.num_rows + 1, device=row.device))
+            row_ptr = index2ptr(row, ctx.num_rows)
             row_group = group[order]
             if weight is None:
                 share = ptr.diff().to(_accumulator(grad)).reciprocal()[row_group]

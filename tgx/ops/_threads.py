@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 import torch
-
-T = TypeVar("T")
 
 
 def draw_seeds(count: int) -> np.ndarray:
@@ -15,9 +12,11 @@ def draw_seeds(count: int) -> np.ndarray:
     return torch.randint(1 << 62, (count,), device="cpu").numpy().view(np.uint64)
 
 
-def map_rows(kernel: Callable[..., T], arrays: Sequence[np.ndarray], num_threads: int) -> list[T]:
+def map_rows(kernel: Callable[..., None], arrays: Sequence[np.ndarray], num_threads: int) -> None:
     """Runs a ``nogil`` kernel on equal slices of the arrays' rows, one slice a thread."""
     if num_threads == 1:
-        return [kernel(*arrays)]
+        kernel(*arrays)
+        return
     with ThreadPoolExecutor(num_threads) as pool:
-        return list(pool.map(kernel, *(np.array_split(array, num_threads) for array in arrays)))
+        # Reading the results is what raises a thread's error.
+        list(pool.map(kernel, *(np.array_split(array, num_threads) for array in arrays)))

@@ -1,5 +1,5 @@
-import torch
 from torch_geometric.data import Data
+from torch_geometric.index import index2ptr
 from torch_geometric.transforms import BaseTransform
 
 from tgx.utils import Adjacency
@@ -35,8 +35,7 @@ class LinkDropout(BaseTransform):
             head_mask = Adjacency.from_data(data).degree > self.k
 
         sorted_target, order = target.sort(stable=True)
-        bounds = torch.arange(data.num_nodes + 1, device=target.device)
-        ptr = torch.searchsorted(sorted_target, bounds)
+        ptr = index2ptr(sorted_target, data.num_nodes)
         _, drawn = sample_entries(ptr, head_mask.nonzero().flatten(), self.k)
         return data.edge_subgraph((~head_mask[target]).index_fill_(0, order[drawn], True))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
+from torch_geometric.index import index2ptr
 
 from tgx.ops import gather_mean
 from tgx.utils.adjacency import Adjacency, merge_repeats
@@ -85,8 +86,7 @@ class NodeSets(NamedTuple):
 
     def mean(self, z: Tensor, num_sets: int) -> Tensor:
         """The mean embedding of each set, or zeros for an empty one."""
-        ptr = torch.searchsorted(self.owner, torch.arange(num_sets + 1, device=z.device))
-        return gather_mean(z, ptr, self.node, self.weight)
+        return gather_mean(z, index2ptr(self.owner, num_sets), self.node, self.weight)
 
 
 def hop_means(
