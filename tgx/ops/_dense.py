@@ -1,4 +1,4 @@
-"""The two dense products of batched adaptation, in the forms that run fastest on the CPU."""
+"""Dense products, in the forms that run fastest on the CPU."""
 
 from typing import Any
 
@@ -14,16 +14,21 @@ _HAS_ONEDNN = torch.backends.mkldnn.is_available() and (
 )
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """``F.linear``, through oneDNN where it applies: MKL has half its speed on AMD processors."""
-    if (
+def _suits_onednn(x: Tensor, other: Tensor, width: int) -> bool:
+    """Whether oneDNN can take a product. MKL has half its speed on AMD processors."""
+    return (
         _HAS_ONEDNN
         and x.is_cpu
-        and x.dtype == weight.dtype == torch.float32
+        and x.dtype == other.dtype == torch.float32
         and not torch.compiler.is_compiling()
         and not torch.is_autocast_enabled("cpu")
-        and x.numel() * len(weight) >= _MIN_ONEDNN_WORK
-    ):
+        and x.numel() * width >= _MIN_ONEDNN_WORK
+    )
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """``F.linear``, through oneDNN where it applies."""
+    if _suits_onednn(x, weight, len(weight)):
         return _OneDNNLinear.apply(x, weight, bias)
     return F.linear(x, weight, bias)
 
@@ -48,6 +53,16 @@ class _OneDNNLinear(torch.autograd.Function):
         # The first operand is copied if it is transposed, so the smaller one goes there.
         grad_weight = _onednn_linear(grad, x) if len(grad) < len(x) else _onednn_linear(x, grad).t()
         return grad_x, grad_weight, grad.sum(dim=1) if ctx.needs_input_grad[2] else None
+
+
+def gram(x: Tensor) -> Tensor:
+    """``x.T @ x``, through oneDNN where it applies and no gradient is needed."""
+    width = x.size(1)
+    if not _suits_onednn(x, x, width) or (x.requires_grad and torch.is_grad_enabled()):
+        return x.T @ x
+    # A linear layer's weight gradient is this product, and needs no transposed copy.
+    rows = x.detach().to_mkldnn()
+    return torch.mkldnn_linear_backward_weights(rows, rows, x.new_empty(width, width), False)[0]
 
 
 def inner_products(a: Tensor, b: Tensor) -> Tensor:

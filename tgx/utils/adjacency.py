@@ -7,6 +7,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.utils import to_edge_index
 
+from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import NO_EDGES, check_graph
 
 
@@ -60,6 +61,12 @@ class Adjacency:
         if len(self.index) == 0:
             raise ValueError(NO_EDGES)
         return self
+
+    def to_matrix(self, dtype: torch.dtype, device: torch.device | None = None) -> SparseMatrix:
+        """The adjacency matrix, with ones for weights if the graph has none."""
+        weight = torch.ones_like(self.index) if self.weight is None else self.weight
+        parts = self.ptr.to(device), self.index.to(device), weight.to(device, dtype)
+        return SparseMatrix(*parts, self.num_nodes)
 
     def among(self, mask: Tensor) -> Self:
         """Keeps, for every node, only its neighbors under :obj:`mask`."""

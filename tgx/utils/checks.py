@@ -28,6 +28,12 @@ def check_positive(**options: Any) -> None:
             raise ValueError(f"'{name}' must be a finite number above 0, got {value!r}")
 
 
+def check_non_negative(**options: Any) -> None:
+    for name, value in options.items():
+        if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+            raise ValueError(f"'{name}' must be a finite number of at least 0, got {value!r}")
+
+
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise ValueError(f"'{name}' must be one of {list(choices)}, got {value!r}")
@@ -91,18 +97,19 @@ def get_embedding(data: Data, attr_name: str, channels: int | None = None) -> Te
     return z.detach()
 
 
-def get_mask(data: Data, name: str) -> Tensor:
-    """One of the node masks that :class:`~tgx.transforms.TailSplit` adds, checked."""
+def get_mask(data: Data, name: str, transform: str = "TailSplit") -> Tensor:
+    """A checked node mask. Its errors name the :obj:`transform` that adds it."""
     check_graph(data)
     if name not in data:
         raise ValueError(
-            f"The graph has no 'data.{name}'. Add it with data = tgx.transforms.TailSplit()(data)."
+            f"The graph has no 'data.{name}'. "
+            f"Add it with data = tgx.transforms.{transform}()(data)."
         )
     mask = data[name]
     if not isinstance(mask, Tensor) or mask.dtype != torch.bool or mask.shape != (data.num_nodes,):
         raise ValueError(
             f"'data.{name}' must be a boolean tensor of shape [{data.num_nodes}]. "
-            f"Apply tgx.transforms.TailSplit again."
+            f"Apply tgx.transforms.{transform} again."
         )
     return mask
 
