@@ -11,6 +11,9 @@ from torch_geometric.data import Data
 from tgx.utils.checks import check_positive
 from tgx.utils.progress import progress_bar
 
+# Takes the step's number and its batch. It may return True to end the training early.
+Step = Callable[[int, Any], bool | None]
+
 
 class Embedder(torch.nn.Module, ABC):
     r"""The contract of every model: a graph goes in, and one row for each node comes out.
@@ -82,7 +85,8 @@ class TrainedEmbedder(Embedder):
         batches = islice(chain.from_iterable(repeat(loader)), num_steps)
         with progress_bar(type(self).__name__, num_steps, self.progress) as bar:
             for index, batch in enumerate(batches):
-                step(index, batch)
+                if step(index, batch):
+                    break
                 bar.update()
         with torch.no_grad():
             self._require_stable(not self._has_diverged(loader))
@@ -95,7 +99,7 @@ class TrainedEmbedder(Embedder):
     def _has_diverged(self, loader: DataLoader) -> bool:
         """Whether training ended in nonsense, which need not be NaN."""
 
-    def _make_step(self, num_steps: int) -> Callable[[int, Any], None]:
+    def _make_step(self, num_steps: int) -> Step:
         if torch.is_inference_mode_enabled():
             raise RuntimeError("fit needs gradients. Call it outside torch.inference_mode().")
         optimizer = torch.optim.Adam(self.parameters(), lr=self.lr, fused=True)

@@ -1,0 +1,1 @@
+"""Embeddings for graphs whose labels cover only some of the classes."""

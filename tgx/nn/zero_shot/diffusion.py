@@ -1,0 +1,163 @@
+from collections.abc import Iterator
+from typing import Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch_geometric.data import Data
+
+from tgx.nn.base import Embedder
+from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.zero_shot.input_width import InputSized
+from tgx.nn.zero_shot.layers import SVDProjection
+from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
+from tgx.ops._dense import gram, linear
+from tgx.utils.checks import check_counts, check_non_negative
+from tgx.utils.features import Features, normalize_rows
+
+# The first of each is the setting without labels.
+_TELEPORTS = (0.15, 0.05, 0.3, 0.5, 0.7, 1.0)
+_POWERS = (2.0, 1.0, 1.5, 3.0)
+_MAX_LABELLED_ROWS = 5000
+_MAX_SAMPLED_ROWS = 20_000
+
+
+class DiffusionEmbedder(Embedder, InputSized):
+    r"""Smooths the features along the links, and amplifies the directions that survive.
+
+    It has no weights to train:
+
+    1. The features are weighted by TF-IDF, reduced by a truncated SVD, and centered.
+    2. Personalized PageRank smooths them, returning to each node's own row at rate :obj:`teleport`.
+    3. With the centered result written as :math:`U S V^\top`, the embedding is
+       :math:`U S^{\text{power}}`.
+
+    Rows are scaled to length 1 after each of these. If the graph has :obj:`y` and
+    :obj:`train_mask`, the seen labels choose :obj:`teleport` and :obj:`power` by leave-one-out
+    validation, and have no other effect. Without them, these are 0.15 and 2.
+
+    Args:
+        in_channels: The number of features, or -1 (or 0) to take it from the graph.
+        hidden_channels: The width of the embedding. Fewer features than this give their own width.
+        teleport: Fixes the teleport rate, between 0 and 1. At 1 the links are ignored.
+        power: Fixes the power. At 1 no direction is amplified.
+        num_hops: The number of PageRank steps.
+
+    Attributes:
+        settings: The teleport rate and the power of the last fit, as a tensor.
+    """
+
+    idf: Tensor
+    feature_center: Tensor
+    center: Tensor
+    basis: Tensor
+    settings: Tensor
+
+    def __init__(
+        self,
+        in_channels: int,
+        hidden_channels: int = 200,
+        *,
+        teleport: float | None = None,
+        power: float | None = None,
+        num_hops: int = 10,
+    ) -> None:
+        super().__init__(in_channels)
+        check_counts(1, hidden_channels=hidden_channels)
+        check_counts(0, num_hops=num_hops)
+        check_non_negative(teleport=teleport or 0, power=power or 0)
+        if teleport is not None and teleport > 1:
+            raise ValueError(f"'teleport' must lie between 0 and 1, got {teleport}")
+        self.teleport, self.power, self.num_hops = teleport, power, num_hops
+        self.svd = SVDProjection(in_channels, hidden_channels)
+        for name in ("idf", "feature_center", "center", "basis", "settings"):
+            self.register_buffer(name, torch.empty(0))
+
+    @property
+    def out_channels(self) -> int:  # type: ignore[override]
+        known = len(self.idf) or self.in_channels
+        return min(known, self.svd.max_channels) if known > 0 else self.svd.max_channels
+
+    def reset_parameters(self) -> None:
+        self.settings = self.settings.new_empty(0)
+
+    def fit(self, data: Data) -> Self:
+        self.reset_parameters()
+        graph = Graph(data, like=self.idf)
+        teleports = _TELEPORTS if self.teleport is None else (self.teleport,)
+        powers = _POWERS if self.power is None else (self.power,)
+        n_id, target = self.idf.new_empty(0, dtype=torch.long), None
+        if graph.has_labels and len(teleports) * len(powers) > 1:
+            keep = torch.randperm(len(graph.labels.n_id))[:_MAX_LABELLED_ROWS]
+            n_id, target = graph.labels.n_id[keep], graph.labels.to_dense()[keep]
+        else:
+            teleports, powers = teleports[:1], powers[:1]
+
+        self.idf = _inverse_document_frequency(graph.features)
+        z = self.svd.fit(self._weighted(graph.features))
+        self.feature_center = z.sum(dim=0) / z.any(dim=1).sum()
+        # Every candidate is a mixture of the same hops, and a sample of their rows is enough.
+        sample = torch.randperm(len(z))[:_MAX_SAMPLED_ROWS].to(n_id)
+        hops = [hop[torch.cat([n_id, sample])] for hop in self._hops(z, graph)]
+
+        candidates, errors = [], []
+        for teleport in teleports:
+            labelled, sampled = self._smooth(iter(hops), teleport).split([len(n_id), len(sample)])
+            center = sampled.mean(dim=0)
+            energy, axes = torch.linalg.eigh(gram(sampled - center).double())
+            for power in powers:
+                basis = (axes * _gain(energy, power)).flip(1).to(z)
+                candidates.append((center, basis, z.new_tensor([teleport, power])))
+                if target is not None:
+                    errors.append(held_out_errors(_sharpen(labelled, center, basis), target))
+        self.center, self.basis, self.settings = candidates[best_candidate(errors)]
+        return self
+
+    def embed(self, data: Data) -> Tensor:
+        if len(self.settings) == 0:
+            raise RuntimeError("This DiffusionEmbedder is not fitted. Call fit(data) first.")
+        graph = Graph(data, like=self.idf)
+        self._check_width(graph.features, fitted=len(self.idf))
+        hops = self._hops(self.svd(self._weighted(graph.features)), graph)
+        smooth = self._smooth(hops, float(self.settings[0]))
+        return _sharpen(smooth, self.center, self.basis).to(graph.device)
+
+    def _weighted(self, x: Features) -> Features:
+        x = x * self.idf if isinstance(x, Tensor) else x.with_values(x.value * self.idf[x.col])
+        return normalize_rows(x, p=2)
+
+    def _hops(self, z: Tensor, graph: Graph) -> Iterator[Tensor]:
+        # A node with no features stays at zero, and so takes its neighbors' direction.
+        z = F.normalize(z - self.feature_center).mul_(z.any(dim=1, keepdim=True))
+        yield z
+        for _ in range(self.num_hops):
+            z = graph.gcn @ z
+            yield z
+
+    def _smooth(self, hops: Iterator[Tensor], teleport: float) -> Tensor:
+        """The PageRank mixture of the hops, in which the last one stands for all later ones."""
+        shares = [teleport * (1 - teleport) ** count for count in range(self.num_hops)]
+        shares.append((1 - teleport) ** self.num_hops)
+        total = next(hops) * shares[0]
+        for hop, share in zip(hops, shares[1:], strict=True):
+            total.add_(hop, alpha=share)
+        return F.normalize(total)
+
+
+def _inverse_document_frequency(x: Features) -> Tensor:
+    """It is 1 for a feature that every node has, so dense vectors are left as they are."""
+    if isinstance(x, Tensor):
+        count = x.count_nonzero(dim=0).to(x)
+    else:
+        count = x.col.bincount(minlength=x.num_cols).to(x.value)
+    return 1 + torch.log((1 + x.shape[0]) / (1 + count))
+
+
+def _gain(energy: Tensor, power: float) -> Tensor:
+    """What turns each singular value into its power. Directions of mere rounding get none."""
+    share = energy / energy[-1]
+    return (share ** ((power - 1) / 2)).where(share > 1e-10, 0)
+
+
+def _sharpen(z: Tensor, center: Tensor, basis: Tensor) -> Tensor:
+    return F.normalize(linear(z - center, basis.T))

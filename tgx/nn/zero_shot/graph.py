@@ -1,0 +1,44 @@
+from functools import cached_property
+
+from torch import Tensor
+from torch_geometric.data import Data
+
+from tgx.ops._sparse_matrix import SparseMatrix
+from tgx.utils import Adjacency
+from tgx.utils.features import Features, get_features
+from tgx.utils.labels import Labels, get_seen_labels, get_y
+from tgx.utils.propagation import gcn_matrix
+
+
+class Graph:
+    """What the zero-shot models read of a graph, each part once and only if it is needed.
+
+    Args:
+        like: The parts get this tensor's device and floating-point type.
+    """
+
+    def __init__(self, data: Data, like: Tensor) -> None:
+        adj = Adjacency.from_data(data).require_links()
+        self._data, self._like = data, like
+        self.num_nodes, self.device = adj.num_nodes, adj.ptr.device
+        self.links = adj.to_matrix(like.dtype, like.device)
+
+    @cached_property
+    def features(self) -> Features:
+        return get_features(self._data, self._like.dtype, self._like.device)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return get_seen_labels(self._data, self._like.device)
+
+    @cached_property
+    def gcn(self) -> SparseMatrix:
+        return gcn_matrix(self.links)
+
+    @property
+    def is_multi_label(self) -> bool:
+        return get_y(self._data).dim() == 2
+
+    @property
+    def has_labels(self) -> bool:
+        return "y" in self._data and "train_mask" in self._data

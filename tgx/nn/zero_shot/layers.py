@@ -1,0 +1,77 @@
+import torch
+from torch import Tensor
+from torch.nn import Parameter
+
+from tgx.nn.zero_shot.input_width import InputSized, resize
+from tgx.ops._sparse_matrix import SparseMatrix
+from tgx.utils.features import Features, project
+from tgx.utils.svd import singular_axes
+
+
+class Affine(InputSized):
+    r"""A Xavier-initialized linear layer. A width of 0 or less waits for :meth:`size_for`."""
+
+    def __init__(self, in_channels: int, out_channels: int) -> None:
+        super().__init__(in_channels)
+        self.declared_shape = (max(in_channels, 0), max(out_channels, 0))
+        self.weight, self.bias = Parameter(torch.empty(0)), Parameter(torch.empty(0))
+        self._initialize(*self.declared_shape)
+
+    def reset_parameters(self) -> None:
+        # Forgetting an inferred width makes a second fit draw the same numbers as the first.
+        self._initialize(*self.declared_shape)
+
+    def size_for(self, in_channels: int, out_channels: int) -> None:
+        if self.weight.shape != (in_channels, out_channels):
+            self._initialize(in_channels, out_channels)
+
+    def _initialize(self, in_channels: int, out_channels: int) -> None:
+        resize(self.weight, in_channels, out_channels)
+        resize(self.bias, out_channels)
+        torch.nn.init.zeros_(self.bias)
+        if self.weight.numel() > 0:
+            torch.nn.init.xavier_uniform_(self.weight)
+
+    def forward(self, x: Features, gcn: SparseMatrix | None = None) -> Tensor:
+        r""":math:`X T + b`, or with :obj:`gcn` :math:`\hat A X T + b`."""
+        self._check_width(x, fitted=len(self.weight))
+        h = project(x, self.weight)
+        return (h if gcn is None else gcn @ h).add_(self.bias)
+
+
+class Encoder(Affine):
+    r"""RECT's GCN layer, :math:`\mathrm{PReLU}(\hat A X T + b)`, with one shared slope."""
+
+    def __init__(self, in_channels: int, out_channels: int) -> None:
+        super().__init__(in_channels, out_channels)
+        self.activation = torch.nn.PReLU()
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        self.activation.reset_parameters()
+
+    def forward(self, x: Features, gcn: SparseMatrix | None = None) -> Tensor:
+        h = super().forward(x, gcn)
+        # The same function as self.activation(h), whose backward pass is several times slower.
+        return h.relu().lerp(h, self.activation.weight.to(h.dtype))
+
+
+class SVDProjection(InputSized):
+    """Reduces features by a truncated SVD, and keeps its axes for other graphs."""
+
+    axes: Tensor
+
+    def __init__(self, in_channels: int, max_channels: int) -> None:
+        super().__init__(in_channels)
+        self.max_channels = max_channels
+        self.register_buffer("axes", torch.empty(0, 0))
+
+    def fit(self, x: Features) -> Tensor:
+        """Finds the axes of :obj:`x`, and returns it reduced."""
+        self._check_width(x)
+        self.axes = singular_axes(x, self.max_channels)
+        return self(x)
+
+    def forward(self, x: Features) -> Tensor:
+        self._check_width(x, fitted=len(self.axes))
+        return project(x, self.axes)
