@@ -1,6 +1,15 @@
 """Protocols that score any function from a graph to an embedding."""
 
+from tgx.evaluation.svm_probe import SVMProbe
 from tgx.evaluation.tail_classification import tail_classification
 from tgx.evaluation.tail_result import TailResult
+from tgx.evaluation.zero_shot_classification import zero_shot_classification
+from tgx.evaluation.zero_shot_result import ZeroShotResult
 
-__all__ = ["TailResult", "tail_classification"]
+__all__ = [
+    "SVMProbe",
+    "TailResult",
+    "ZeroShotResult",
+    "tail_classification",
+    "zero_shot_classification",
+]

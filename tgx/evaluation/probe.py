@@ -23,15 +23,20 @@ class Probe:
             return {"accuracy": 100 * found.mean(), "macro_f1": _f1(y, guess, "macro")}, found
 
         chance = np.stack([_chance(model, z) for model in self.models], axis=1)
-        rank = (-chance).argsort(axis=1, kind="stable").argsort(axis=1)
-        top_k = rank < y.sum(axis=1, keepdims=True)
-        found = (top_k & y).sum(axis=1) / y.sum(axis=1)
+        guess = top_k(chance, y)
+        found = (guess & y).sum(axis=1) / y.sum(axis=1)
         return {
             "accuracy_top_k": 100 * found.mean(),
-            "micro_f1_top_k": _f1(y, top_k, "micro"),
-            "macro_f1_top_k": _f1(y, top_k, "macro"),
+            "micro_f1_top_k": _f1(y, guess, "micro"),
+            "macro_f1_top_k": _f1(y, guess, "macro"),
             "micro_f1_threshold": _f1(y, chance > 0.5, "micro"),
         }, found
+
+
+def top_k(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Marks each row's best scores, as many as that row of :obj:`y` has labels."""
+    rank = (-scores).argsort(axis=1, kind="stable").argsort(axis=1)
+    return rank < y.sum(axis=1, keepdims=True)
 
 
 def _fit(z: np.ndarray, y: np.ndarray) -> LogisticRegression | int:

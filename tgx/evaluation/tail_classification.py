@@ -1,20 +1,18 @@
 import copy
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-import torch
-from torch import Tensor
 from torch_geometric.data import Data
+from torch_geometric.utils import index_to_mask
 
 from tgx.evaluation.probe import Probe
+from tgx.evaluation.running import Method, list_seeds, run_method
 from tgx.evaluation.tail_result import TailResult
 from tgx.utils import Adjacency
-from tgx.utils.checks import check_embedding, get_split
+from tgx.utils.checks import get_split
+from tgx.utils.labels import get_labels, get_y
 from tgx.utils.progress import progress_bar
-from tgx.utils.random import seeded
-
-Method = Callable[[Data], Tensor]
 
 
 def tail_classification(
@@ -43,11 +41,9 @@ def tail_classification(
         attr_name: Where the refiners find the base embedding.
         progress: Whether to show a bar during long work.
     """
-    refiners, seeds = refiners or {}, list(range(seeds) if isinstance(seeds, int) else seeds)
+    refiners, seeds = refiners or {}, list_seeds(seeds)
     if "base" in refiners:
         raise ValueError("The name 'base' stands for the base embedding. Rename that refiner.")
-    if not seeds:
-        raise ValueError("'seeds' is empty. Pass at least one, such as seeds=5.")
     tail_mask, head_mask = get_split(data)
     y, labelled = _get_labels(data)
     train, test = (mask.cpu().numpy() & labelled for mask in (head_mask, tail_mask))
@@ -67,7 +63,7 @@ def tail_classification(
         for seed in seeds:
             graph, probe, probed_rows = copy.copy(blind), None, np.empty(0)
             for name, method in methods.items():
-                z = _run(name, method, graph.clone(), seed)
+                z = run_method(name, method, graph, seed)
                 if name == "base":
                     graph[attr_name] = z
                 rows = z.cpu().double().numpy()
@@ -87,26 +83,7 @@ def tail_classification(
     )
 
 
-def _run(name: str, method: Method, data: Data, seed: int) -> Tensor:
-    with seeded(seed, cuda=torch.cuda.is_available()):
-        z = getattr(method, "fit_embed", method)(data)
-    check_embedding(z, data.num_nodes, f"The result of {name!r}")
-    return z.detach()
-
-
 def _get_labels(data: Data) -> tuple[np.ndarray, np.ndarray]:
     """The labels, as classes or a boolean matrix, and the mask of nodes that have any."""
-    y = data.y
-    if not isinstance(y, Tensor) or y.dim() not in (1, 2) or len(y) != data.num_nodes:
-        raise ValueError(
-            f"Classification needs labels: set 'data.y' to a tensor of shape [{data.num_nodes}], "
-            f"or [{data.num_nodes}, num_classes] for several labels a node."
-        )
-    y = y.cpu().squeeze(-1)
-    if y.dim() == 2:
-        if not ((y == 0) | (y == 1)).all():
-            raise ValueError("A multi-label 'data.y' must hold only zeros and ones.")
-        return y.bool().numpy(), y.bool().any(dim=1).numpy()
-    if (y != y.long()).any():
-        raise ValueError("'data.y' must hold whole class numbers, with -1 for an unknown class.")
-    return y.long().numpy(), (y >= 0).numpy()
+    labelled, y = index_to_mask(get_labels(data).n_id, data.num_nodes), get_y(data)
+    return (y.bool() if y.dim() == 2 else y.long()).numpy(force=True), labelled.numpy(force=True)

@@ -2,6 +2,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tgx.evaluation.tables import spread, table
+
 
 @dataclass(frozen=True)
 class TailResult:
@@ -33,25 +35,11 @@ class TailResult:
         summary = [["method", *self.metrics, "gain"]]
         degrees = [["degree", *map(str, self.degrees)], ["(nodes)", *map(str, self.counts)]]
         for method, scores in self.scores.items():
-            gain = "" if method == "base" else _spread(self.gain(method), sign="+")
-            summary.append([method, *map(_spread, scores.values()), gain])
+            gain = "" if method == "base" else spread(self.gain(method), sign="+")
+            summary.append([method, *map(spread, scores.values()), gain])
             degrees.append([method, *(f"{mean:.1f}" for mean in self.by_degree[method].mean(0))])
         return (
             f"{self.counts.sum():,} tail nodes, {len(self.by_degree['base'])} seed(s), "
             f"in percent (mean ± deviation)\n\n"
-            f"{_table(summary)}\n\n{self.metrics[0]} by degree\n\n{_table(degrees)}"
+            f"{table(summary)}\n\n{self.metrics[0]} by degree\n\n{table(degrees)}"
         )
-
-
-def _spread(values: np.ndarray, sign: str = "") -> str:
-    mean = f"{values.mean():{sign}.1f}"
-    return f"{mean} ± {values.std(ddof=1):.1f}" if len(values) > 1 else mean
-
-
-def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-        for name, *cells in rows
-    ]
-    return "\n".join([lines[0], "-" * len(lines[0]), *lines[1:]])
