@@ -4,17 +4,19 @@ import argparse
 import platform
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import torch
 import torch_geometric
 
 
-def start(description: str | None) -> argparse.Namespace:
+def start(description: str | None, graphs: Sequence[str] = ()) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--root", default="data", help="where real graphs are kept")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
+    if graphs:
+        parser.add_argument("--graphs", nargs="+", default=graphs, help="the graphs to run on")
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)
