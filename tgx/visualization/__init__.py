@@ -1,5 +1,6 @@
 """Results in, matplotlib axes out."""
 
 from tgx.visualization.accuracy_by_degree import plot_accuracy_by_degree
+from tgx.visualization.embedding import plot_embedding
 
-__all__ = ["plot_accuracy_by_degree"]
+__all__ = ["plot_accuracy_by_degree", "plot_embedding"]

@@ -106,7 +106,7 @@ class DiffusionEmbedder(Embedder, InputSized):
             center = sampled.mean(dim=0)
             energy, axes = torch.linalg.eigh(gram(sampled - center).double())
             for power in powers:
-                basis = (axes * _gain(energy, power)).flip(1).to(z)
+                basis = (axes * _gain(energy, power)).flip(1).to(z).contiguous()
                 candidates.append((center, basis, z.new_tensor([teleport, power])))
                 if target is not None:
                     errors.append(held_out_errors(_sharpen(labelled, center, basis), target))
