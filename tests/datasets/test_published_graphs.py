@@ -3,10 +3,9 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-import torch
-from scipy.io import loadmat
 
-from tgx.datasets import Citeseer, Email, Flickr, Wiki
+from tests.graphs import assert_same_graph
+from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, Email, Flickr, Wiki
 from tgx.datasets.download import MIRROR_VARIABLE
 from tgx.transforms import TailSplit
 
@@ -25,17 +24,21 @@ def place(root, name, files):
         (Wiki, (2405, 11_596, 1165, 17, 4973)),
         (Email, (1005, 16_064, 642, 42, 0)),
         (Citeseer, (3312, 4536, 124, 6, 3703)),
+        (Cora, (2708, 5278, 0, 7, 1433)),
+        (PPI, (3890, 37_845, 894, 50, 0)),
+        (BlogCatalog, (10_312, 333_983, 0, 39, 0)),
     ],
 )
 def test_real_graphs_have_their_published_sizes(real, dataset, sizes):
     data = real(dataset)
     source, target = data.edge_index
     links, loops = (source < target).sum(), (source == target).sum()
-    assert (data.num_nodes, links, loops, len(data.y.unique()), data.num_features) == sizes
+    classes = len(data.y.unique()) if data.y.dim() == 1 else data.y.size(1)
+    assert (data.num_nodes, links, loops, classes, data.num_features) == sizes
     assert data.is_undirected()
 
 
-def test_flickrs_parser_on_blogcatalog_equals_its_matlab_form(tmp_path):
+def test_flickrs_parser_on_blogcatalog_equals_its_matlab_form(tmp_path, real):
     mirror = Path(os.environ.get(MIRROR_VARIABLE, ""))
     archive = mirror / "other/blogcatalog_csv/BlogCatalog-dataset.zip"
     if not archive.exists():
@@ -43,11 +46,7 @@ def test_flickrs_parser_on_blogcatalog_equals_its_matlab_form(tmp_path):
     with ZipFile(archive) as files:
         names = [file.name for file in Flickr.files]
         place(tmp_path, "Flickr", {n: files.read(f"BlogCatalog-dataset/data/{n}") for n in names})
-    data, expected = Flickr(tmp_path)[0], loadmat(mirror / "BlogCatalog/raw/blogcatalog.mat")
-    assert data.y.equal(torch.from_numpy(expected["group"].toarray()).float())
-    assert data.edge_index.tolist() == [
-        ids.tolist() for ids in expected["network"].tocsr().nonzero()
-    ]
+    assert_same_graph(Flickr(tmp_path)[0], real(BlogCatalog))
 
 
 def test_flickrs_ids_count_from_one(tmp_path):
@@ -82,6 +81,13 @@ def test_a_damaged_file_is_named(tmp_path, file, content, cause):
     place(tmp_path, "Email", {"edges.txt": b"0 1", "labels.txt": b"0 0\n1 0"} | {file: content})
     with pytest.raises(ValueError, match=f"{file}: .*{cause}"):
         Email(tmp_path)
+
+
+@pytest.mark.parametrize("dataset", [Cora, PPI])
+def test_a_damaged_archive_is_named(tmp_path, dataset):
+    place(tmp_path, dataset.name, {dataset.files[0].name: b"<html>Not found</html>"})
+    with pytest.raises(ValueError, match=f"Could not read .*{dataset.files[0].name}"):
+        dataset(tmp_path)
 
 
 def test_a_pre_transform_is_stored_apart_from_pygs_files(tmp_path):

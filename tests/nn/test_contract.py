@@ -6,18 +6,16 @@ import pytest
 import torch
 
 from tests.graphs import assert_same_graph, needs_cuda
-from tgx.nn import Additive, DeepWalk, MetaTailRefiner
-from tgx.transforms import TailSplit
+from tests.nn.models import MODELS, REFINERS, ZERO_SHOT
+from tgx.transforms import TailSplit, ZeroShotSplit
 
-REFINERS = {
-    "Additive": lambda **options: Additive(16, **options),
-    "Additive-2": lambda **options: Additive(16, num_hops=2, **options),
-    "default": lambda **options: MetaTailRefiner(16, 32, epochs=1, **options),
-    "paper": lambda **options: MetaTailRefiner.paper(16, 32, epochs=1, **options),
-}
-MODELS = REFINERS | {"DeepWalk": lambda: DeepWalk(600, 16, epochs=1)}
 every_model = pytest.mark.parametrize("build", MODELS.values(), ids=MODELS)
 every_refiner = pytest.mark.parametrize("build", REFINERS.values(), ids=REFINERS)
+
+
+@pytest.fixture
+def embedded(embedded):
+    return ZeroShotSplit(1, 0.3, seed=0)(embedded)
 
 
 @every_model
@@ -44,7 +42,7 @@ def test_a_state_dict_or_a_copy_carries_the_fitted_model(build, embedded):
     assert outputs[0].equal(outputs[1]) and outputs[0].equal(outputs[2])
 
 
-@pytest.mark.parametrize("name", ["default", "paper", "DeepWalk"])
+@pytest.mark.parametrize("name", ["default", "paper", "DeepWalk", *ZERO_SHOT])
 def test_embed_needs_a_fit(name, embedded):
     model = MODELS[name]().fit(embedded)
     model.reset_parameters()
@@ -66,8 +64,8 @@ def test_heads_and_isolated_nodes_come_back_bit_for_bit(build, embedded, dtype):
     assert changed[data.tail_mask].float().mean() > 0.8
 
 
-@every_refiner
-def test_direction_repeats_and_self_loops_do_not_matter(build, embedded):
+@every_model
+def test_direction_repeats_and_self_loops_do_not_matter(build, embedded, deterministic):
     source, target = embedded.edge_index
     one_way, loops = embedded.edge_index[:, source > target], torch.arange(600).expand(2, -1)
     messy = embedded.clone().update({"edge_index": torch.cat([one_way, loops, one_way], dim=1)})
