@@ -29,14 +29,16 @@ def compare(root: str, quick: bool) -> None:
     data = ZeroShotSplit(seed=0)(data)
     steps, x = 2 if quick else 50, to_array(get_features(data))
     rect = RECT(-1, epochs=steps if quick else None, progress=False)
-    single, double = (RSDNE(len(data.x), epochs=steps, tol=0, progress=False) for _ in range(2))
-    double.double()
+    options = {"solver": "gradient", "epochs": steps, "tol": 0, "progress": False}
+    single, double = RSDNE(len(data.x), **options), RSDNE(len(data.x), **options).double()
+    default = RSDNE(len(data.x), progress=False)
     rivals = {
         "RECT": lambda: rect.fit_embed(data),
         "dense RECT": lambda: dense_forms.rect(data, steps, 2 * steps),
         "PyG's recipe": lambda: dense_forms.pyg_rect(data, 4 * steps),
-        "RSDNE": lambda: single.fit_embed(data),
-        "RSDNE in float64": lambda: double.fit_embed(data),
+        "RSDNE, until it settles": lambda: default.fit_embed(data),
+        "RSDNE, the paper's steps": lambda: single.fit_embed(data),
+        "... in float64": lambda: double.fit_embed(data),
         "dense RSDNE": lambda: dense_forms.rsdne(data, steps),
         "TruncatedSVD": lambda: TruncatedSVD(200)(data),
         "PyG's SVDFeatureReduction": lambda: SVDFeatureReduction(200)(data),
@@ -45,8 +47,7 @@ def compare(root: str, quick: bool) -> None:
     }
     peers = {
         "RECT": ["dense RECT", "PyG's recipe"],
-        "RSDNE": ["dense RSDNE"],
-        "RSDNE in float64": ["dense RSDNE"],
+        **{name: ["dense RSDNE"] for name in list(rivals)[3:6]},
         "TruncatedSVD": list(rivals)[-3:],
     }
     times = race(rivals, rounds=1 if quick else 3)

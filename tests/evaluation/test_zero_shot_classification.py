@@ -75,7 +75,7 @@ def test_a_method_is_given_the_seen_training_labels_alone(data, is_multi_label):
         return graph.x
 
     zero_shot_classification(data, {"spy": spy}, unseen=[2], seeds=1)
-    (true, shuffled), train = given, ZeroShotSplit([2], seed=0)(data).train_mask
+    (shuffled, true), train = given, ZeroShotSplit([2], seed=0)(data).train_mask
     if is_multi_label:
         assert true.y.equal(data.y * train.unsqueeze(1) * torch.tensor([1, 1, 0, 1]))
     else:
@@ -88,13 +88,15 @@ def test_a_method_is_given_the_seen_training_labels_alone(data, is_multi_label):
 @pytest.mark.parametrize(
     ("methods", "options", "message"),
     [
-        ({"raw features": None}, {}, "stands for a control"),
+        ({"raw features": len}, {}, "stands for a control"),
         ({}, {"controls": False}, "nothing to score"),
-        ({}, {"shuffled": ["typo"]}, "'typo'"),
+        ({}, {"shuffled": "typo"}, "'typo'"),
+        ([len], {}, "by name"),
+        ({"rows": torch.ones(300, 2)}, {}, "'rows' must be a built model"),
         ({}, {"train_ratio": 1}, "no node to test on"),
         ({"short": lambda graph: graph.x[1:]}, {}, "'short' must have one row a node"),
     ],
 )
 def test_a_mistake_is_named(data, methods, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         zero_shot_classification(data, methods, **options)

@@ -1,6 +1,6 @@
 """What all protocols do to call a method."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import torch
 from torch import Tensor
@@ -17,6 +17,17 @@ def list_seeds(seeds: int | Iterable[int]) -> list[int]:
     if not listed:
         raise ValueError("'seeds' is empty. Pass at least one, such as seeds=5.")
     return listed
+
+
+def check_methods(methods: Mapping[str, Method]) -> None:
+    if not isinstance(methods, Mapping):
+        raise TypeError("Pass the methods by name, as in {'mine': my_function}.")
+    for name, method in methods.items():
+        if not callable(method) or isinstance(method, type):
+            raise TypeError(
+                f"{name!r} must be a built model, or a function from a graph to an embedding. "
+                f"For rows that you have already, pass lambda data: z."
+            )
 
 
 def run_method(name: str, method: Method, data: Data, seed: int) -> Tensor:

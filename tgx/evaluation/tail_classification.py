@@ -7,7 +7,7 @@ from torch_geometric.data import Data
 from torch_geometric.utils import index_to_mask
 
 from tgx.evaluation.probe import Probe
-from tgx.evaluation.running import Method, list_seeds, run_method
+from tgx.evaluation.running import Method, check_methods, list_seeds, run_method
 from tgx.evaluation.tail_result import TailResult
 from tgx.utils import Adjacency
 from tgx.utils.checks import get_split
@@ -42,6 +42,8 @@ def tail_classification(
         progress: Whether to show a bar during long work.
     """
     refiners, seeds = refiners or {}, list_seeds(seeds)
+    check_methods(refiners)
+    check_methods({"base": base})
     if "base" in refiners:
         raise ValueError("The name 'base' stands for the base embedding. Rename that refiner.")
     tail_mask, head_mask = get_split(data)

@@ -9,7 +9,7 @@ from torch_geometric.data import Data
 
 from tgx.evaluation import controls as control
 from tgx.evaluation.probe import top_k
-from tgx.evaluation.running import Method, list_seeds, run_method
+from tgx.evaluation.running import Method, check_methods, list_seeds, run_method
 from tgx.evaluation.svm_probe import SVMProbe
 from tgx.evaluation.zero_shot_result import SHUFFLED, ZeroShotResult
 from tgx.transforms import ZeroShotSplit
@@ -27,7 +27,7 @@ def zero_shot_classification(
     seeds: int | Iterable[int] = 5,
     probe: SVMProbe = SVMProbe(),  # noqa: B008
     controls: bool = True,
-    shuffled: Collection[str] | None = None,
+    shuffled: Collection[str] | bool | None = None,
     progress: bool = True,
 ) -> ZeroShotResult:
     r"""Embeds a graph with some classes' labels withheld, and then classifies all classes.
@@ -49,7 +49,11 @@ def zero_shot_classification(
         progress: Whether to show a bar during long work.
     """
     seeds, unseen = list_seeds(seeds), ZeroShotSplit(unseen, train_ratio, seed=0).unseen
-    shuffled = (list(methods) if controls else []) if shuffled is None else shuffled
+    check_methods(methods)
+    shuffled = controls if shuffled is None else shuffled
+    if isinstance(shuffled, bool):
+        shuffled = list(methods) if shuffled else []
+    shuffled = [shuffled] if isinstance(shuffled, str) else shuffled
     names = _row_names(methods, shuffled, controls)
     labels, is_top_k = get_labels(data), get_y(data).dim() == 2
     y, classes = labels.to_dense().numpy(force=True), labels.classes.numpy(force=True)
@@ -62,10 +66,10 @@ def zero_shot_classification(
         yield from fixed.embed(seed).items() if fixed else ()
         blind = _hide_labels(split)
         for name, method in methods.items():
-            yield name, run_method(name, method, blind, seed).double()
-            if name in shuffled:
+            if name in shuffled:  # First, so that a model ends up fitted on the true labels.
                 z = run_method(name, method, _shuffle_labels(blind, seed), seed)
                 yield SHUFFLED.format(name), z.double()
+            yield name, run_method(name, method, blind, seed).double()
 
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     n_id, unseen_classes = labels.n_id.numpy(force=True), []

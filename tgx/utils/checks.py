@@ -109,7 +109,7 @@ def get_mask(data: Data, name: str, transform: str = "TailSplit") -> Tensor:
     if not isinstance(mask, Tensor) or mask.dtype != torch.bool or mask.shape != (data.num_nodes,):
         raise ValueError(
             f"'data.{name}' must be a boolean tensor of shape [{data.num_nodes}]. "
-            f"Apply tgx.transforms.{transform} again."
+            f"Of several splits, take one column. Or apply tgx.transforms.{transform} again."
         )
     return mask
 

@@ -65,6 +65,18 @@ def _compact(x: Tensor) -> Features:
     return SparseMatrix.from_entries(row, col, value, (x.size(0), x.size(1)))
 
 
+def has_equal_rows(x: Features) -> bool:
+    if isinstance(x, Tensor):
+        return x.equal(x[:1].expand_as(x))
+    if (x.ptr.diff() != x.ptr[1]).any():
+        return False
+    return all(has_equal_rows(part.view(x.shape[0], -1)) for part in (x.col, x.value))
+
+
+def to_dense(x: Features) -> Tensor:
+    return x if isinstance(x, Tensor) else x @ torch.eye(x.num_cols).to(x.value)
+
+
 def project(x: Features, weight: Tensor) -> Tensor:
     """``x @ weight``, by the fastest route."""
     return linear(x, weight.t()) if isinstance(x, Tensor) else x @ weight
@@ -73,8 +85,8 @@ def project(x: Features, weight: Tensor) -> Tensor:
 def normalize_rows(x: Features, p: int) -> Features:
     """Gives each row a p-norm of 1, however small its values are. Empty rows stay empty."""
     if isinstance(x, Tensor):
-        norm = torch.linalg.vector_norm(x, p, dim=1, keepdim=True)
-        return x / norm.masked_fill(norm == 0, 1)
+        norm = torch.linalg.vector_norm(x, p, dim=1, keepdim=True, dtype=torch.float64)
+        return x / norm.masked_fill(norm == 0, 1).to(x.dtype)
     norm = x.with_values(x.value.double().abs() ** p).row_sums() ** (1 / p)
     return x.with_values(x.value / norm.to(x.value.dtype)[x.row])
 

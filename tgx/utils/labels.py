@@ -102,6 +102,9 @@ def _pairs(y: Tensor) -> tuple[Tensor, Tensor]:
         row, label = y.nonzero().t()
         return row, label
     if (y != y.long()).any():
-        raise ValueError("'data.y' must hold whole class numbers, with -1 for an unknown class.")
+        raise ValueError(
+            "'data.y' must hold whole class numbers, with -1 for an unknown class. "
+            "If it holds no classes, delete it and use a model that needs none."
+        )
     row = (y >= 0).nonzero().flatten()
     return row, y[row].long()

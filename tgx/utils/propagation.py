@@ -11,7 +11,11 @@ from tgx.ops._sparse_matrix import SparseMatrix
 
 
 def gcn_matrix(links: SparseMatrix) -> SparseMatrix:
-    r"""The propagation of a GCN layer, :math:`\hat A = D^{-1/2} (A + I) D^{-1/2}`."""
+    r"""The propagation of a GCN layer, :math:`\hat A = D^{-1/2} (A + I) D^{-1/2}`.
+
+    :math:`A` is scaled to a mean weight of 1, so that the weights' unit does not matter.
+    """
+    links = links.with_values(links.value / links.value.double().mean().to(links.value))
     nodes = torch.arange(links.num_cols, device=links.col.device)
     # Each row gains its own node as its first entry.
     ptr = links.ptr + torch.arange(len(links.ptr), device=nodes.device)

@@ -16,7 +16,7 @@ def labelled_graphs(draw, multi_label=False):
         data.edge_weight = torch.rand(data.num_edges).double() + 0.1
     is_set = torch.rand(size, 7) < draw(st.sampled_from([0.1, 0.8]))
     data.x = (torch.randn(size, 7) * is_set).double()
-    data.x[0, 0] = 1
+    data.x[0, 0] = 10
     data.y = (torch.rand(size, 3) < 0.5).float() if multi_label else torch.randint(3, (size,))
     data.y[0] = 1
     data.train_mask = torch.rand(size) < 0.8
@@ -43,7 +43,8 @@ def proximity(data):
 
 
 def gcn(data):
-    looped = adjacency(data) + torch.eye(data.num_nodes)
+    a = adjacency(data)
+    looped = a / a[a > 0].mean() + torch.eye(data.num_nodes)
     scale = looped.sum(dim=1).rsqrt().diag()
     return scale @ looped @ scale
 

@@ -58,9 +58,14 @@ def test_the_labels_choose_how_much_to_smooth(homophily, noise, low, high):
     assert low - 1e-6 <= DiffusionEmbedder(-1).fit(data).settings[0] <= high
 
 
-def test_few_features_give_their_own_width():
-    model = DiffusionEmbedder(-1)
-    assert model.fit_embed(LongTailGraph(50, num_features=5)[0]).size(1) == model.out_channels == 5
+@pytest.mark.parametrize("width", [1, 2])
+def test_classes_that_differ_only_in_the_size_of_a_few_features_separate(width):
+    data = LongTailGraph(400, num_classes=3, homophily=0)[0]
+    data.x = 1000 + data.y.unsqueeze(1) + 0.1 * torch.randn(400, width)
+    model = DiffusionEmbedder(width)
+    assert model.out_channels == width + 1 == model.fit_embed(data).size(1)
+    result = zero_shot_classification(data, {"ours": model}, unseen=1, seeds=1, controls=False)
+    assert result.scores["ours"]["micro_f1"] > 95
 
 
 def test_it_beats_the_best_published_figure_on_cora(real):

@@ -54,6 +54,8 @@ def test_rect_l_equals_its_dense_formula(data, num_layers):
     dense.assert_same_loss(model.loss(batch), loss, model)
     torch.testing.assert_close(model.embed(data), u)
     values = torch.linalg.svdvals(data.x)[:3]
+    length = values.norm() / data.num_nodes**0.5
+    values *= length.clamp(2.5, 8) / length
     torch.testing.assert_close((data.x @ model.svd.axes).norm(dim=0)[: len(values)], values)
 
 

@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 
 from tests.nn.zero_shot import dense
 from tgx.datasets import LongTailGraph
+from tgx.evaluation import zero_shot_classification
 from tgx.nn import RSDNE
 from tgx.nn.zero_shot.label_penalty import NearestClassmates
+from tgx.nn.zero_shot.rsdne_objective import Context
 from tgx.transforms import ZeroShotSplit
 from tgx.utils.labels import Labels
 
@@ -39,7 +41,7 @@ def test_the_loss_equals_the_dense_objective(data, alpha):
 
 @given(dense.labelled_graphs(), st.sampled_from([0, 0.7]), st.sampled_from([0.1, 3.0]))
 def test_fit_follows_the_dense_updates_and_undoes_bad_steps(data, alpha, lr):
-    model = RSDNE(data.num_nodes, 3, alpha=alpha, k=2, epochs=8, lr=lr).double()
+    model = RSDNE(data.num_nodes, 3, alpha=alpha, k=2, solver="gradient", epochs=8, lr=lr).double()
     torch.manual_seed(1)
     model.reset_parameters()
     u, h, m = model.embedding.data.clone(), model.context.data.T.clone(), dense.proximity(data)
@@ -56,15 +58,45 @@ def test_fit_follows_the_dense_updates_and_undoes_bad_steps(data, alpha, lr):
     torch.testing.assert_close(model.context.T, h)
 
 
-def test_training_ends_once_it_has_settled():
+@given(dense.labelled_graphs(), st.sampled_from([0, 0.7]))
+def test_a_preconditioned_step_solves_each_rows_own_system(data, alpha):
+    model = RSDNE(data.num_nodes, 3, alpha=alpha, k=2).double()
+    (batch,) = model.loader(data)
+    u, h, m = model.embedding.data, model.context.data.T, dense.proximity(data)
+    half_gradient = u @ h @ h.T - m @ h.T + alpha * smoothing(data, u, 2) @ u + 0.1 * u
+    own = 0.1 + alpha * ((m + m.T).sum(dim=1) / 2 + 2 * data.train_mask)
+    eye = torch.eye(3).double()
+    expected = u - 0.9 * torch.linalg.solve(h @ h.T + own.view(-1, 1, 1) * eye, half_gradient)
+
+    rows, context = batch.preconditioned_step(batch.rows(u), Context(h.T, h @ h.T), 0.9)
+    torch.testing.assert_close(rows.u, expected)
+    torch.testing.assert_close((rows.u.T @ rows.u + 0.1 * eye) @ context.h.T, rows.u.T @ m)
+
+
+def test_a_hub_that_links_to_every_node_does_not_stall_training():
+    data = LongTailGraph(2000, homophily=0.95, num_classes=4)[0]
+    spokes = torch.stack([torch.zeros(2000).long(), torch.arange(2000)])
+    data.edge_index = torch.cat([data.edge_index, spokes], dim=1)
+    methods = {"RSDNE": RSDNE(2000, 16)}
+    result = zero_shot_classification(data, methods, unseen=1, seeds=1, controls=False)
+    assert result.scores["RSDNE"]["micro_f1"] > 85
+
+
+def test_a_fit_that_takes_no_step_raises():
+    with pytest.raises(FloatingPointError, match="No step lowered"):
+        RSDNE(50, 4, alpha=0, lr=1e30, epochs=5).fit(LongTailGraph(50)[0])
+
+
+@pytest.mark.parametrize("solver", ["preconditioned", "gradient"])
+def test_training_ends_once_it_has_settled(solver):
     data, losses = LongTailGraph(200, transform=ZeroShotSplit(2, 0.3))[0], []
-    for options in ({}, {"epochs": 10**9}, {"tol": 0, "epochs": 600}, {"epochs": 20}):
+    for options in ({}, {"epochs": 10**9}, {"tol": 0, "epochs": 600}, {"epochs": 2}):
         torch.manual_seed(0)
-        model = RSDNE(200, 8, **options).fit(data)
+        model = RSDNE(200, 8, solver=solver, **options).fit(data)
         losses.append(model.loss(*model.loader(data)).item())
     default, unbounded, long, short = losses
     assert default == unbounded == pytest.approx(long, rel=0.02)
-    assert short != pytest.approx(long, rel=0.2)
+    assert short != pytest.approx(long, rel=0.1)
 
 
 @pytest.mark.parametrize(("max_exact", "is_sampled"), [(0, True), (1500, False)])

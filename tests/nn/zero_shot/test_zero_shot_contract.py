@@ -107,6 +107,28 @@ def test_the_unseen_class_separates_better_than_by_features(model):
     assert recall(model.fit_embed(data)) > recall(data.x) + 0.1
 
 
+@among(ZERO_SHOT)
+def test_the_unit_of_the_weights_does_not_matter(name, data):
+    weight = torch.rand(data.num_edges) + 0.5
+    large, small = (run(name, changed(data, edge_weight=weight * unit)) for unit in (64, 2**-20))
+    assert large.equal(small) and not large.equal(run(name, data))
+
+
+@among(READ_FEATURES)
+@pytest.mark.parametrize("units", [(2.0**-10, 2.0**-60), (2.0**10, 2.0**60)])
+def test_features_of_any_extreme_scale_give_the_same_rows(name, data, units):
+    first, second = (run(name, changed(data, x=data.x * unit)) for unit in units)
+    torch.testing.assert_close(first, second, atol=1e-3, rtol=1e-3)
+
+
+@among([name for name in READ_FEATURES if name != "Diffusion"])
+def test_a_loader_on_another_graph_leaves_the_model_as_it_is(name, data):
+    model = ZERO_SHOT[name]().fit(data)
+    z = model.embed(data)
+    model.loader(changed(data, x=torch.randn(600, 32)))
+    assert model.embed(data).equal(z)
+
+
 class LargestTensor(TorchDispatchMode):
     size = 0
 
@@ -171,6 +193,8 @@ def test_bad_labels_name_their_cause(name, data, change, message):
     ("x", "message"),
     [
         (torch.zeros(600, 4), "all zeros"),
+        (torch.ones(600, 1), "same for every node"),
+        (torch.eye(1, 9).expand(600, 9), "same for every node"),
         (torch.ones(600, 4).index_fill(0, torch.tensor(7), torch.nan), "NaN.*row 7"),
         (torch.ones(599, 4), r"\[600, num_features\]"),
         (torch.ones(600, 4).numpy(), "torch.as_tensor"),

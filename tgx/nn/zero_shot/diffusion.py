@@ -8,18 +8,21 @@ from torch_geometric.data import Data
 
 from tgx.nn.base import Embedder
 from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.input_width import InputSized
+from tgx.nn.zero_shot.input_width import InputSized, resize
 from tgx.nn.zero_shot.layers import SVDProjection
 from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
 from tgx.ops._dense import gram, linear
 from tgx.utils.checks import check_counts, check_non_negative
-from tgx.utils.features import Features, normalize_rows
+from tgx.utils.features import Features, normalize_rows, to_dense
 
 # The first of each is the setting without labels.
 _TELEPORTS = (0.15, 0.05, 0.3, 0.5, 0.7, 1.0)
 _POWERS = (2.0, 1.0, 1.5, 3.0)
 _MAX_LABELLED_ROWS = 5000
 _MAX_SAMPLED_ROWS = 20_000
+# With so few features, a row's length says much, and scaling it to 1 would lose that.
+_MAX_NARROW_WIDTH = 16
+_BUFFERS = ("column_center", "column_weight", "feature_center", "center", "basis", "settings")
 
 
 class DiffusionEmbedder(Embedder, InputSized):
@@ -27,7 +30,8 @@ class DiffusionEmbedder(Embedder, InputSized):
 
     It has no weights to train:
 
-    1. The features are weighted by TF-IDF, reduced by a truncated SVD, and centered.
+    1. The features are weighted by TF-IDF, reduced by a truncated SVD, and centered. Up to 16
+       features are standardized instead, and gain a constant one.
     2. Personalized PageRank smooths them, returning to each node's own row at rate :obj:`teleport`.
     3. With the centered result written as :math:`U S V^\top`, the embedding is
        :math:`U S^{\text{power}}`.
@@ -38,7 +42,7 @@ class DiffusionEmbedder(Embedder, InputSized):
 
     Args:
         in_channels: The number of features, or -1 (or 0) to take it from the graph.
-        hidden_channels: The width of the embedding. Fewer features than this give their own width.
+        hidden_channels: The greatest width of the embedding, which is no wider than the features.
         teleport: Fixes the teleport rate, between 0 and 1. At 1 the links are ignored.
         power: Fixes the power. At 1 no direction is amplified.
         num_hops: The number of PageRank steps.
@@ -47,7 +51,8 @@ class DiffusionEmbedder(Embedder, InputSized):
         settings: The teleport rate and the power of the last fit, as a tensor.
     """
 
-    idf: Tensor
+    column_center: Tensor
+    column_weight: Tensor
     feature_center: Tensor
     center: Tensor
     basis: Tensor
@@ -69,31 +74,36 @@ class DiffusionEmbedder(Embedder, InputSized):
         if teleport is not None and teleport > 1:
             raise ValueError(f"'teleport' must lie between 0 and 1, got {teleport}")
         self.teleport, self.power, self.num_hops = teleport, power, num_hops
-        self.svd = SVDProjection(in_channels, hidden_channels)
-        for name in ("idf", "feature_center", "center", "basis", "settings"):
+        self.svd = SVDProjection(-1, hidden_channels)
+        for name in _BUFFERS:
             self.register_buffer(name, torch.empty(0))
 
     @property
     def out_channels(self) -> int:  # type: ignore[override]
-        known = len(self.idf) or self.in_channels
-        return min(known, self.svd.max_channels) if known > 0 else self.svd.max_channels
+        known = len(self.column_weight) or self.in_channels
+        if known <= 0:
+            return self.svd.max_channels
+        return min(known + (known <= _MAX_NARROW_WIDTH), self.svd.max_channels)
 
     def reset_parameters(self) -> None:
-        self.settings = self.settings.new_empty(0)
+        self.svd.reset_parameters()
+        for buffer in self.buffers(recurse=False):
+            resize(buffer, 0)
 
     def fit(self, data: Data) -> Self:
         self.reset_parameters()
-        graph = Graph(data, like=self.idf)
+        graph = Graph(data, like=self.settings)
+        self._check_width(graph.features)
         teleports = _TELEPORTS if self.teleport is None else (self.teleport,)
         powers = _POWERS if self.power is None else (self.power,)
-        n_id, target = self.idf.new_empty(0, dtype=torch.long), None
+        n_id, target = self.settings.new_empty(0, dtype=torch.long), None
         if graph.has_labels and len(teleports) * len(powers) > 1:
             keep = torch.randperm(len(graph.labels.n_id))[:_MAX_LABELLED_ROWS]
             n_id, target = graph.labels.n_id[keep], graph.labels.to_dense()[keep]
         else:
             teleports, powers = teleports[:1], powers[:1]
 
-        self.idf = _inverse_document_frequency(graph.features)
+        self._fit_columns(graph.features)
         z = self.svd.fit(self._weighted(graph.features))
         self.feature_center = z.sum(dim=0) / z.any(dim=1).sum()
         # Every candidate is a mixture of the same hops, and a sample of their rows is enough.
@@ -113,17 +123,31 @@ class DiffusionEmbedder(Embedder, InputSized):
         self.center, self.basis, self.settings = candidates[best_candidate(errors)]
         return self
 
+    def forward(self, data: Data) -> Tensor:
+        return self.embed(data)
+
     def embed(self, data: Data) -> Tensor:
         if len(self.settings) == 0:
             raise RuntimeError("This DiffusionEmbedder is not fitted. Call fit(data) first.")
-        graph = Graph(data, like=self.idf)
-        self._check_width(graph.features, fitted=len(self.idf))
+        graph = Graph(data, like=self.settings)
+        self._check_width(graph.features, fitted=len(self.column_weight))
         hops = self._hops(self.svd(self._weighted(graph.features)), graph)
         smooth = self._smooth(hops, float(self.settings[0]))
         return _sharpen(smooth, self.center, self.basis).to(graph.device)
 
+    def _fit_columns(self, x: Features) -> None:
+        if x.shape[1] > _MAX_NARROW_WIDTH:
+            self.column_weight = _inverse_document_frequency(x)
+        else:
+            deviation, self.column_center = torch.std_mean(to_dense(x), dim=0)
+            self.column_weight = deviation.reciprocal().nan_to_num(posinf=0)
+
     def _weighted(self, x: Features) -> Features:
-        x = x * self.idf if isinstance(x, Tensor) else x.with_values(x.value * self.idf[x.col])
+        weight = self.column_weight
+        if x.shape[1] <= _MAX_NARROW_WIDTH:
+            x = F.pad((to_dense(x) - self.column_center) * weight, (0, 1), value=1)
+        else:
+            x = x * weight if isinstance(x, Tensor) else x.with_values(x.value * weight[x.col])
         return normalize_rows(x, p=2)
 
     def _hops(self, z: Tensor, graph: Graph) -> Iterator[Tensor]:

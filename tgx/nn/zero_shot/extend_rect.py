@@ -77,6 +77,8 @@ class ExtendRECT(JoinedEmbedder):
 
     def _prepare(self, graph: Graph) -> tuple[PrototypeBatch, ...]:
         """Trains the first model, and returns the batches of the labels that it makes."""
+        if (self.num_clusters or 0) > graph.num_nodes:
+            raise ValueError(f"'num_clusters' exceeds the graph's {graph.num_nodes} nodes.")
         labels = graph.labels
         z = graph.features = self.svd.fit(graph.features)
         first = self._build().to(z)

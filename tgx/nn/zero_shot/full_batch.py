@@ -97,6 +97,8 @@ class JoinedEmbedder(FullBatchEmbedder):
         )
 
     def _make_step(self, num_steps: int) -> Step:
+        for part in self.parts:
+            part.lr = self.lr
         steps = [part._make_step(part.epochs) for part in self.parts]
 
         def step(index: int, batch: tuple[Any, ...]) -> None:

@@ -5,7 +5,7 @@ from torch_geometric.data import Data
 
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils import Adjacency
-from tgx.utils.features import Features, get_features
+from tgx.utils.features import Features, get_features, has_equal_rows
 from tgx.utils.labels import Labels, get_seen_labels, get_y
 from tgx.utils.propagation import gcn_matrix
 
@@ -25,7 +25,12 @@ class Graph:
 
     @cached_property
     def features(self) -> Features:
-        return get_features(self._data, self._like.dtype, self._like.device)
+        x = get_features(self._data, self._like.dtype, self._like.device)
+        if has_equal_rows(x):
+            raise ValueError(
+                "'data.x' is the same for every node. Delete it to embed the graph by its links."
+            )
+        return x
 
     @cached_property
     def labels(self) -> Labels:

@@ -7,6 +7,9 @@ from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.features import Features, project
 from tgx.utils.svd import singular_axes
 
+# The RMS row lengths that RECT's fixed learning rate suits. Its papers' graphs all lie within.
+_MIN_LENGTH, _MAX_LENGTH = 2.5, 8.0
+
 
 class Affine(InputSized):
     r"""A Xavier-initialized linear layer. A width of 0 or less waits for :meth:`size_for`."""
@@ -22,7 +25,7 @@ class Affine(InputSized):
         self._initialize(*self.declared_shape)
 
     def size_for(self, in_channels: int, out_channels: int) -> None:
-        if self.weight.shape != (in_channels, out_channels):
+        if self.weight.numel() == 0:
             self._initialize(in_channels, out_channels)
 
     def _initialize(self, in_channels: int, out_channels: int) -> None:
@@ -57,7 +60,7 @@ class Encoder(Affine):
 
 
 class SVDProjection(InputSized):
-    """Reduces features by a truncated SVD, and keeps its axes for other graphs."""
+    """Reduces features by a truncated SVD and to a moderate scale, both kept for other graphs."""
 
     axes: Tensor
 
@@ -66,11 +69,20 @@ class SVDProjection(InputSized):
         self.max_channels = max_channels
         self.register_buffer("axes", torch.empty(0, 0))
 
+    def reset_parameters(self) -> None:
+        self.axes = self.axes.new_empty(0, 0)
+
     def fit(self, x: Features) -> Tensor:
-        """Finds the axes of :obj:`x`, and returns it reduced."""
+        """Returns :obj:`x` reduced, along its own axes unless some have been found already."""
+        if self.axes.numel() > 0:
+            return self(x)
         self._check_width(x)
         self.axes = singular_axes(x, self.max_channels)
-        return self(x)
+        z = self(x)
+        length = torch.linalg.vector_norm(z, dtype=torch.float64) / len(z) ** 0.5
+        scale = length.clamp(_MIN_LENGTH, _MAX_LENGTH) / length
+        self.axes *= scale
+        return z.mul_(scale)
 
     def forward(self, x: Features) -> Tensor:
         self._check_width(x, fitted=len(self.axes))
