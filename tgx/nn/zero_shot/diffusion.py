@@ -7,22 +7,18 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from tgx.nn.base import Embedder
+from tgx.nn.input_width import InputSized, resize
+from tgx.nn.zero_shot.feature_encoder import FeatureEncoder
 from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.input_width import InputSized, resize
-from tgx.nn.zero_shot.layers import SVDProjection
 from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
 from tgx.ops._dense import gram, linear
 from tgx.utils.checks import check_counts, check_non_negative
-from tgx.utils.features import Features, normalize_rows, to_dense
 
 # The first of each is the setting without labels.
 _TELEPORTS = (0.15, 0.05, 0.3, 0.5, 0.7, 1.0)
 _POWERS = (2.0, 1.0, 1.5, 3.0)
 _MAX_LABELLED_ROWS = 5000
 _MAX_SAMPLED_ROWS = 20_000
-# With so few features, a row's length says much, and scaling it to 1 would lose that.
-_MAX_NARROW_WIDTH = 16
-_BUFFERS = ("column_center", "column_weight", "feature_center", "center", "basis", "settings")
 
 
 class DiffusionEmbedder(Embedder, InputSized):
@@ -51,9 +47,6 @@ class DiffusionEmbedder(Embedder, InputSized):
         settings: The teleport rate and the power of the last fit, as a tensor.
     """
 
-    column_center: Tensor
-    column_weight: Tensor
-    feature_center: Tensor
     center: Tensor
     basis: Tensor
     settings: Tensor
@@ -74,26 +67,22 @@ class DiffusionEmbedder(Embedder, InputSized):
         if teleport is not None and teleport > 1:
             raise ValueError(f"'teleport' must lie between 0 and 1, got {teleport}")
         self.teleport, self.power, self.num_hops = teleport, power, num_hops
-        self.svd = SVDProjection(-1, hidden_channels)
-        for name in _BUFFERS:
+        self.encoder = FeatureEncoder(in_channels, hidden_channels)
+        for name in ("center", "basis", "settings"):
             self.register_buffer(name, torch.empty(0))
 
     @property
     def out_channels(self) -> int:  # type: ignore[override]
-        known = len(self.column_weight) or self.in_channels
-        if known <= 0:
-            return self.svd.max_channels
-        return min(known + (known <= _MAX_NARROW_WIDTH), self.svd.max_channels)
+        return self.encoder.out_channels
 
     def reset_parameters(self) -> None:
-        self.svd.reset_parameters()
+        self.encoder.reset_parameters()
         for buffer in self.buffers(recurse=False):
             resize(buffer, 0)
 
     def fit(self, data: Data) -> Self:
         self.reset_parameters()
         graph = Graph(data, like=self.settings)
-        self._check_width(graph.features)
         teleports = _TELEPORTS if self.teleport is None else (self.teleport,)
         powers = _POWERS if self.power is None else (self.power,)
         n_id, target = self.settings.new_empty(0, dtype=torch.long), None
@@ -103,9 +92,7 @@ class DiffusionEmbedder(Embedder, InputSized):
         else:
             teleports, powers = teleports[:1], powers[:1]
 
-        self._fit_columns(graph.features)
-        z = self.svd.fit(self._weighted(graph.features))
-        self.feature_center = z.sum(dim=0) / z.any(dim=1).sum()
+        z = self.encoder.fit(graph.features)
         # Every candidate is a mixture of the same hops, and a sample of their rows is enough.
         sample = torch.randperm(len(z))[:_MAX_SAMPLED_ROWS].to(n_id)
         hops = [hop[torch.cat([n_id, sample])] for hop in self._hops(z, graph)]
@@ -130,29 +117,11 @@ class DiffusionEmbedder(Embedder, InputSized):
         if len(self.settings) == 0:
             raise RuntimeError("This DiffusionEmbedder is not fitted. Call fit(data) first.")
         graph = Graph(data, like=self.settings)
-        self._check_width(graph.features, fitted=len(self.column_weight))
-        hops = self._hops(self.svd(self._weighted(graph.features)), graph)
+        hops = self._hops(self.encoder(graph.features), graph)
         smooth = self._smooth(hops, float(self.settings[0]))
         return _sharpen(smooth, self.center, self.basis).to(graph.device)
 
-    def _fit_columns(self, x: Features) -> None:
-        if x.shape[1] > _MAX_NARROW_WIDTH:
-            self.column_weight = _inverse_document_frequency(x)
-        else:
-            deviation, self.column_center = torch.std_mean(to_dense(x), dim=0)
-            self.column_weight = deviation.reciprocal().nan_to_num(posinf=0)
-
-    def _weighted(self, x: Features) -> Features:
-        weight = self.column_weight
-        if x.shape[1] <= _MAX_NARROW_WIDTH:
-            x = F.pad((to_dense(x) - self.column_center) * weight, (0, 1), value=1)
-        else:
-            x = x * weight if isinstance(x, Tensor) else x.with_values(x.value * weight[x.col])
-        return normalize_rows(x, p=2)
-
     def _hops(self, z: Tensor, graph: Graph) -> Iterator[Tensor]:
-        # A node with no features stays at zero, and so takes its neighbors' direction.
-        z = F.normalize(z - self.feature_center).mul_(z.any(dim=1, keepdim=True))
         yield z
         for _ in range(self.num_hops):
             z = graph.gcn @ z
@@ -166,15 +135,6 @@ class DiffusionEmbedder(Embedder, InputSized):
         for hop, share in zip(hops, shares[1:], strict=True):
             total.add_(hop, alpha=share)
         return F.normalize(total)
-
-
-def _inverse_document_frequency(x: Features) -> Tensor:
-    """It is 1 for a feature that every node has, so dense vectors are left as they are."""
-    if isinstance(x, Tensor):
-        count = x.count_nonzero(dim=0).to(x)
-    else:
-        count = x.col.bincount(minlength=x.num_cols).to(x.value)
-    return 1 + torch.log((1 + x.shape[0]) / (1 + count))
 
 
 def _gain(energy: Tensor, power: float) -> Tensor:

@@ -2,7 +2,7 @@ import torch
 from torch import Tensor
 from torch.nn import Parameter
 
-from tgx.nn.zero_shot.input_width import InputSized, resize
+from tgx.nn.input_width import InputSized, resize
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.features import Features, project
 from tgx.utils.svd import singular_axes
