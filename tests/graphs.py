@@ -3,6 +3,8 @@
 import pytest
 import torch
 from hypothesis import strategies as st
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 from torch_geometric.data import Data
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -47,3 +49,15 @@ def assert_same_graph(data, other):
     assert sorted(data.keys()) == sorted(other.keys())
     for key in data.keys():  # noqa: SIM118
         torch.testing.assert_close(data[key], other[key], rtol=0, atol=0)
+
+
+class LargestTensor(TorchDispatchMode):
+    """Records the number of elements of the largest tensor that any operation returns."""
+
+    size = 0
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **(kwargs or {}))
+        sizes = (leaf.numel() for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor))
+        self.size = max([self.size, *sizes])
+        return result

@@ -3,14 +3,12 @@ import torch
 import torch.nn.functional as F
 from scipy.stats import ttest_rel
 
-from tests.graphs import graph, neighbor_sets
+from tests.graphs import neighbor_sets
 from tgx.datasets import Email, LongTailGraph, Wiki
 from tgx.evaluation import tail_classification
 from tgx.nn import Additive, DeepWalk, MetaTailRefiner
-from tgx.nn.refiners.head_frame import smooth_tails
 from tgx.ops import _dense
 from tgx.transforms import TailSplit
-from tgx.utils import Adjacency
 
 both_methods = pytest.mark.parametrize("build", [MetaTailRefiner, MetaTailRefiner.paper])
 
@@ -144,17 +142,6 @@ def test_refined_rows_have_the_heads_mean_length(embedded):
     z, heads = MetaTailRefiner(16, epochs=1).fit_embed(embedded), embedded.head_mask
     length = (z - z[heads].mean(dim=0)).norm(dim=1)
     torch.testing.assert_close(length[~heads], length[heads].mean().expand_as(length[~heads]))
-
-
-def test_smoothing_equals_its_dense_form():
-    data = graph([(0, 1), (1, 2), (2, 3), (1, 3), (3, 4)], edge_weight=torch.rand(5) + 0.5)
-    dense = torch.zeros(5, 5).index_put_(tuple(data.edge_index), data.edge_weight)
-    dense = F.normalize((dense + dense.t()) / torch.tensor([1, 3, 2, 3, 1]).sqrt(), p=1)
-    expected = z = torch.randn(5, 3)
-    mask = torch.tensor([True, False, True, True, False])
-    for _ in range(10):
-        expected = torch.where(mask[:, None], F.normalize(0.1 * z + 0.9 * dense @ expected), z)
-    torch.testing.assert_close(smooth_tails(z, Adjacency.from_data(data), mask), expected)
 
 
 def test_embed_repeats_itself_and_leaves_the_generator_alone(embedded):

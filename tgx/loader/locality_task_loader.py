@@ -63,8 +63,8 @@ class LocalityTaskLoader(DataLoader):
         adj = Adjacency.from_data(data).require_links()
         tail_mask, head_mask = get_split(data)
         n_id = _node_ids(head_mask if input_nodes is None else input_nodes, len(z)).to(z.device)
-        sampler = TaskSampler(adj, z, tail_mask, head_mask, options)
-        collate = partial(_collate, sampler, n_id)
+        self.task_sampler = TaskSampler(adj, z, tail_mask, head_mask, options)
+        collate = partial(_collate, self.task_sampler, n_id)
         super().__init__(range(len(n_id)), collate_fn=collate, **kwargs)  # type: ignore[arg-type]
 
 

@@ -1,8 +1,11 @@
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.utils import to_edge_index
@@ -67,6 +70,18 @@ class Adjacency:
         weight = torch.ones_like(self.index) if self.weight is None else self.weight
         parts = self.ptr.to(device), self.index.to(device), weight.to(device, dtype)
         return SparseMatrix(*parts, self.num_nodes)
+
+    def connected_to(self, mask: Tensor) -> Tensor:
+        """The nodes from which some path leads to a node under :obj:`mask`, those included."""
+        return torch.zeros_like(mask).index_fill_(0, self._component[mask], True)[self._component]
+
+    @cached_property
+    def _component(self) -> Tensor:
+        ptr, index = self.ptr.numpy(force=True), self.index.numpy(force=True)
+        matrix = csr_array((np.ones(len(index)), index, ptr), shape=(self.num_nodes,) * 2)
+        # Links go both ways, so the strong components are the same, and need no transpose.
+        _, component = connected_components(matrix, connection="strong")
+        return torch.from_numpy(component).to(self.ptr)
 
     def among(self, mask: Tensor) -> Self:
         """Keeps, for every node, only its neighbors under :obj:`mask`."""

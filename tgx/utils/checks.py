@@ -34,6 +34,13 @@ def check_non_negative(**options: Any) -> None:
             raise ValueError(f"'{name}' must be a finite number of at least 0, got {value!r}")
 
 
+def check_shares(**options: Any) -> None:
+    """Requires each option to lie between 0 and 1, or be :obj:`None`."""
+    for name, value in options.items():
+        if value is not None and (not isinstance(value, Real) or not 0 <= float(value) <= 1):
+            raise ValueError(f"'{name}' must lie between 0 and 1, got {value!r}")
+
+
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise ValueError(f"'{name}' must be one of {list(choices)}, got {value!r}")

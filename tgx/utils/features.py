@@ -65,6 +65,18 @@ def _compact(x: Tensor) -> Features:
     return SparseMatrix.from_entries(row, col, value, (x.size(0), x.size(1)))
 
 
+def has_features(data: Data) -> bool:
+    """Whether :obj:`data.x` is there and not all zeros. :func:`get_features` checks the rest."""
+    x = data.x
+    if not isinstance(x, Tensor):
+        return x is not None
+    return bool((x if x.layout == torch.strided else x.to_sparse_coo().coalesce().values()).any())
+
+
+def filled_rows(x: Features) -> Tensor:
+    return x.any(dim=1) if isinstance(x, Tensor) else x.ptr.diff() > 0
+
+
 def has_equal_rows(x: Features) -> bool:
     if isinstance(x, Tensor):
         return x.equal(x[:1].expand_as(x))

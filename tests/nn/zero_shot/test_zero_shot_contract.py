@@ -6,12 +6,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 from sklearn.linear_model import LogisticRegression
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 from torch_geometric.transforms import RemoveTrainingClasses
 from torch_geometric.utils import to_dense_adj
 
-from tests.graphs import graph, needs_cuda
+from tests.graphs import LargestTensor, graph, needs_cuda
 from tests.nn.models import ZERO_SHOT
 from tgx.datasets import LongTailGraph
 from tgx.nn import RECT, RECTL, RECTN, RSDNE, DiffusionEmbedder, ExtendRECT
@@ -127,16 +125,6 @@ def test_a_loader_on_another_graph_leaves_the_model_as_it_is(name, data):
     z = model.embed(data)
     model.loader(changed(data, x=torch.randn(600, 32)))
     assert model.embed(data).equal(z)
-
-
-class LargestTensor(TorchDispatchMode):
-    size = 0
-
-    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
-        result = func(*args, **(kwargs or {}))
-        sizes = (leaf.numel() for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor))
-        self.size = max([self.size, *sizes])
-        return result
 
 
 @among(ZERO_SHOT)

@@ -1,6 +1,6 @@
 import copy
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any, Self
 
@@ -13,10 +13,19 @@ from tgx.loader import Episode, LocalityTaskLoader
 from tgx.loader.task_sampler import TaskOptions, TaskSampler
 from tgx.nn.base import TrainedEmbedder
 from tgx.nn.refiners.adaptive_mlp import AdaptiveMLP
-from tgx.nn.refiners.head_frame import HeadFrame, smooth_tails
-from tgx.nn.refiners.rows import replace_rows
+from tgx.nn.refiners.blend import Plan, Predict, SourceBlend
+from tgx.nn.refiners.head_frame import HeadFrame
+from tgx.nn.refiners.report import RefinementReport
+from tgx.nn.refiners.rows import replace_rows, with_new_rows
 from tgx.utils import Adjacency
-from tgx.utils.checks import check_choice, check_counts, check_positive, get_embedding, get_split
+from tgx.utils.checks import (
+    check_choice,
+    check_counts,
+    check_positive,
+    check_shares,
+    get_embedding,
+    get_split,
+)
 from tgx.utils.random import seeded
 
 _DEFAULT_EPOCHS = 50
@@ -28,6 +37,7 @@ _DIVERGED_LOSS = 4
 _CHECKED_BATCHES = 4
 
 _PAPER_SETTINGS: dict[str, Any] = {
+    "num_hops": 2,
     "fan_out": 25,
     "inner_steps": 5,
     "inner_lr": 0.01,
@@ -48,17 +58,22 @@ class MetaTailRefiner(TrainedEmbedder):
 
     :meth:`paper` gives that method as published. The default departs from it:
 
-    - Hops are kept apart, and :math:`F` learns a correction to the mean of the first.
+    - :math:`F` learns a correction to the neighbors' mean. Any further hops are kept apart.
     - Head nodes drop links until they match the tail nodes' real degrees.
     - The scale and offset of the base embedding do not matter.
-    - Tail rows are smoothed over their links before they serve as inputs. Every tail node with
-      a neighbor is refined, and gets the heads' mean distance from their center.
+    - Tail rows are smoothed over their links. They serve as inputs, and as half of the estimate.
+    - That estimate is mixed with the node's own row and with one from :obj:`data.x`, by weights
+      that are judged without labels.
 
-    Head rows come back bit for bit, and so do the rows of isolated nodes.
+    Head rows come back bit for bit, and so do those of nodes that have neither usable features
+    nor a path to a head. :attr:`report` lists them.
 
     Args:
         in_channels: The width of the base embedding, and of the result.
         hidden_channels: The width of the hidden layer of :math:`F`.
+        use_features: Whether to use :obj:`data.x`, if the graph has it.
+        feature_weight: Fixes the features' share of a row, between 0 and 1.
+        own_weight: Fixes the own row's share of the rest, between 0 and 1.
         k: The most links that a node keeps. By default the largest tail degree, up to 32.
         num_hops: The radius of a neighborhood.
         fan_out: The most links followed from any node after the first hop.
@@ -71,20 +86,31 @@ class MetaTailRefiner(TrainedEmbedder):
         epochs: The number of passes over the head nodes. By default 50, or fewer once 20,000
             tasks have been seen.
         batch_size: The number of tasks in a step.
-        published: Whether to leave out the four departures above. :meth:`paper` sets it.
+        published: Whether to leave out the departures above. :meth:`paper` sets it.
         attr_name: The attribute that holds the base embedding.
         progress: Whether to show a bar during long work.
+
+    Attributes:
+        report: What the last :meth:`embed` or :meth:`embed_new` did, or :obj:`None`.
     """
 
+    report: RefinementReport | None
     embed_seed: Tensor
+    head_center: Tensor
+    head_radius: Tensor
+    min_head_degree: Tensor
+    max_links: Tensor
 
     def __init__(
         self,
         in_channels: int,
         hidden_channels: int = 256,
         *,
+        use_features: bool = True,
+        feature_weight: float | None = None,
+        own_weight: float | None = None,
         k: int | None = None,
-        num_hops: int = 2,
+        num_hops: int = 1,
         fan_out: int | None = 10,
         support: str = "neighbors",
         inner_steps: int = 1,
@@ -103,6 +129,11 @@ class MetaTailRefiner(TrainedEmbedder):
         check_counts(0, inner_steps=inner_steps, epochs=0 if epochs is None else epochs)
         check_positive(inner_lr=inner_lr)
         check_choice("inner_loss", inner_loss, ("sum", "mean"))
+        check_shares(feature_weight=feature_weight, own_weight=own_weight)
+        if published and (feature_weight, own_weight) != (None, None):
+            raise ValueError("The published method uses links alone, and so takes no weights.")
+        if feature_weight and not use_features:
+            raise ValueError("'feature_weight' contradicts use_features=False. Pass only one.")
         self.in_channels = self.out_channels = in_channels
         self.inner_lr, self.inner_loss = inner_lr, inner_loss
         self.epochs, self.batch_size = epochs, batch_size
@@ -117,7 +148,12 @@ class MetaTailRefiner(TrainedEmbedder):
         )
         num_inputs = in_channels if published else num_hops * in_channels
         self.mlp = AdaptiveMLP(num_inputs, hidden_channels, in_channels, inner_steps)
-        self.register_buffer("embed_seed", torch.tensor(0))
+        feature_weight = feature_weight if use_features else 0
+        self.blend = None if published else SourceBlend(own_weight, feature_weight)
+        self.register_buffer("head_center", torch.zeros(in_channels))
+        self.register_buffer("head_radius", torch.tensor(1.0))
+        for name in ("embed_seed", "min_head_degree", "max_links"):
+            self.register_buffer(name, torch.tensor(0))
         self.reset_parameters()
 
     @classmethod
@@ -131,9 +167,11 @@ class MetaTailRefiner(TrainedEmbedder):
     def reset_parameters(self) -> None:
         super().reset_parameters()
         self.mlp.reset_parameters()
-        if not self.published:  # Start from no correction at all.
-            torch.nn.init.zeros_(self.mlp.lin2.weight)
+        if self.blend is not None:
+            self.blend.reset_parameters()
+            torch.nn.init.zeros_(self.mlp.lin2.weight)  # Start from no correction at all.
         self.embed_seed.random_()
+        self.report = None
 
     def forward(self, episode: Episode) -> Tensor:
         """Adapts to each task and predicts its query, in the units of the episode's targets."""
@@ -161,11 +199,21 @@ class MetaTailRefiner(TrainedEmbedder):
         options: dict[str, Any] = asdict(self.task_options) | {"attr_name": self.attr_name}
         if fixed := sorted(options.keys() & kwargs.keys()):
             raise ValueError(f"{fixed} must match the model. Set them when you build the model.")
-        data = copy.copy(data)
-        data[self.attr_name], _ = self._inputs(data)
+        z, head_mask = self._base(data), get_split(data)[1]
+        frame, data = HeadFrame.of(z[head_mask]), copy.copy(data)
+        data[self.attr_name] = inputs = self._inputs(z, frame)
         loader = LocalityTaskLoader(
             data, **options, **self._loader_options(kwargs, self.batch_size)
         )
+        adj = loader.task_sampler.adj
+        if self.blend is not None:
+            # Under its own seed, so that features which it rejects change nothing at all.
+            with torch.no_grad(), seeded(int(self.embed_seed), cuda=False):
+                self.blend.fit(data, inputs, adj, head_mask)
+        self.head_center.copy_(frame.center)
+        self.head_radius.copy_(frame.radius)
+        self.min_head_degree.copy_(adj.degree[head_mask].min())
+        self.max_links.fill_(loader.task_sampler.k)
         self.has_seen_graph.fill_(True)
         return loader
 
@@ -173,31 +221,76 @@ class MetaTailRefiner(TrainedEmbedder):
     def embed(self, data: Data) -> Tensor:
         """Returns the base embedding with its tail rows replaced, the same at each call."""
         self._require_fitted()
-        inputs, frame = self._inputs(data)
-        adj, (tail_mask, head_mask) = Adjacency.from_data(data).require_links(), get_split(data)
+        z, (tail_mask, head_mask) = self._base(data), get_split(data)
+        adj = Adjacency.from_data(data).require_links()
+        frame = HeadFrame.of(z[head_mask])
+        return self._replace(data, z, frame, adj, head_mask, tail_mask, is_new=False)
+
+    @torch.no_grad()
+    def embed_new(self, data: Data, new_mask: Tensor) -> Tensor:
+        """Returns rows for nodes that arrived after :meth:`fit`, whatever their degree.
+
+        They are predicted from their links, their features or both. A node with neither gets the
+        heads' centroid, and is listed in :attr:`report`. No weight is changed.
+
+        Args:
+            data: The grown graph, which needs no masks. Its base embedding has a row for every
+                node, those of the new ones being ignored, or for the old nodes alone.
+            new_mask: Marks the new nodes. The result has one row for each, in order.
+        """
+        self._require_fitted()
+        adj = Adjacency.from_data(data)
+        frame = HeadFrame(self.head_center.to(adj.ptr.device), self.head_radius.to(adj.ptr.device))
+        z = self._base(with_new_rows(data, self.attr_name, new_mask, frame.center))
+        new_mask = new_mask.to(z.device)
+        head_mask = ~new_mask & (adj.degree >= int(self.min_head_degree))
+        return self._replace(data, z, frame, adj, head_mask, new_mask, is_new=True)[new_mask]
+
+    def _replace(
+        self,
+        data: Data,
+        z: Tensor,
+        frame: HeadFrame,
+        adj: Adjacency,
+        head_mask: Tensor,
+        wanted: Tensor,
+        *,
+        is_new: bool,
+    ) -> Tensor:
+        inputs = self._inputs(z, frame)
         longest = _DIVERGED_LENGTH * inputs.norm(dim=1).max()
-        if self.published:
-            mask = tail_mask & (adj.among(head_mask).degree > 0)
+        k = int(self.max_links)
+
+        def network(rows: Tensor, links: Adjacency = adj) -> Predict:
+            sample = TaskSampler(links, rows, wanted, head_mask, replace(self.task_options, k=k))
+
+            def predict(n_id: Tensor) -> Tensor:
+                result = self(sample(n_id)).to(inputs.device)
+                self._require_stable(result.norm(dim=1).max() <= longest)
+                return result
+
+            return predict
+
+        if self.blend is None:
+            predict = network(inputs, adj.among(~wanted) if is_new else adj)
+            mask = wanted & (adj.among(head_mask).degree > 0)
+            report = RefinementReport.of(mask, {"no link to a head": wanted & ~mask}, 0.0, 0.0)
+            plan = Plan(mask, predict, report)
         else:
-            mask = tail_mask & (adj.degree > 0)
-            inputs = smooth_tails(inputs, adj, mask)
-        sample = TaskSampler(adj, inputs, tail_mask, head_mask, self.task_options)
-
-        def predict(n_id: Tensor) -> Tensor:
-            rows = self(sample(n_id)).to(inputs.device)
-            self._require_stable(rows.norm(dim=1).max() <= longest)
-            return rows if frame is None else frame.at_head_length(rows)
-
+            inputs = inputs.masked_fill_(wanted.unsqueeze(1), 0) if is_new else inputs
+            own = self.blend.plan(data, inputs, adj, head_mask, wanted, network, k, is_new=is_new)
+            plan = own._replace(predict=lambda n_id: frame.restore(own.predict(n_id)))
         with seeded(int(self.embed_seed), cuda=inputs.is_cuda):
-            return replace_rows(data[self.attr_name].detach(), mask, predict, self.progress)
+            z = replace_rows(z, plan.mask, plan.predict, self.progress)
+        self.report = plan.report
+        return z
 
-    def _inputs(self, data: Data) -> tuple[Tensor, HeadFrame | None]:
-        """The base embedding in the model's units and dtype, and the way back."""
-        z, dtype = get_embedding(data, self.attr_name, self.in_channels), self.mlp.lin1.weight.dtype
-        if self.published:
-            return z.to(dtype), None
-        frame = HeadFrame(z[get_split(data)[1]])
-        return frame.standardize(z).to(dtype), frame
+    def _base(self, data: Data) -> Tensor:
+        return get_embedding(data, self.attr_name, self.in_channels)
+
+    def _inputs(self, z: Tensor, frame: HeadFrame) -> Tensor:
+        """The base embedding in the model's units and dtype."""
+        return (z if self.published else frame.standardize(z)).to(self.mlp.lin1.weight.dtype)
 
     def _has_diverged(self, loader: DataLoader) -> bool:
         episodes = list(islice(loader, _CHECKED_BATCHES))

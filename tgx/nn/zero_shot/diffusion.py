@@ -12,7 +12,7 @@ from tgx.nn.zero_shot.feature_encoder import FeatureEncoder
 from tgx.nn.zero_shot.graph import Graph
 from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
 from tgx.ops._dense import gram, linear
-from tgx.utils.checks import check_counts, check_non_negative
+from tgx.utils.checks import check_counts, check_non_negative, check_shares
 
 # The first of each is the setting without labels.
 _TELEPORTS = (0.15, 0.05, 0.3, 0.5, 0.7, 1.0)
@@ -63,9 +63,8 @@ class DiffusionEmbedder(Embedder, InputSized):
         super().__init__(in_channels)
         check_counts(1, hidden_channels=hidden_channels)
         check_counts(0, num_hops=num_hops)
-        check_non_negative(teleport=teleport or 0, power=power or 0)
-        if teleport is not None and teleport > 1:
-            raise ValueError(f"'teleport' must lie between 0 and 1, got {teleport}")
+        check_non_negative(power=power or 0)
+        check_shares(teleport=teleport)
         self.teleport, self.power, self.num_hops = teleport, power, num_hops
         self.encoder = FeatureEncoder(in_channels, hidden_channels)
         for name in ("center", "basis", "settings"):
@@ -83,6 +82,9 @@ class DiffusionEmbedder(Embedder, InputSized):
     def fit(self, data: Data) -> Self:
         self.reset_parameters()
         graph = Graph(data, like=self.settings)
+        return self._fit_smoothing(self.encoder.fit(graph.features), graph)
+
+    def _fit_smoothing(self, z: Tensor, graph: Graph) -> Self:
         teleports = _TELEPORTS if self.teleport is None else (self.teleport,)
         powers = _POWERS if self.power is None else (self.power,)
         n_id, target = self.settings.new_empty(0, dtype=torch.long), None
@@ -92,7 +94,6 @@ class DiffusionEmbedder(Embedder, InputSized):
         else:
             teleports, powers = teleports[:1], powers[:1]
 
-        z = self.encoder.fit(graph.features)
         # Every candidate is a mixture of the same hops, and a sample of their rows is enough.
         sample = torch.randperm(len(z))[:_MAX_SAMPLED_ROWS].to(n_id)
         hops = [hop[torch.cat([n_id, sample])] for hop in self._hops(z, graph)]
@@ -117,9 +118,11 @@ class DiffusionEmbedder(Embedder, InputSized):
         if len(self.settings) == 0:
             raise RuntimeError("This DiffusionEmbedder is not fitted. Call fit(data) first.")
         graph = Graph(data, like=self.settings)
-        hops = self._hops(self.encoder(graph.features), graph)
-        smooth = self._smooth(hops, float(self.settings[0]))
-        return _sharpen(smooth, self.center, self.basis).to(graph.device)
+        return self._transform(self.encoder(graph.features), graph).to(graph.device)
+
+    def _transform(self, z: Tensor, graph: Graph) -> Tensor:
+        smooth = self._smooth(self._hops(z, graph), float(self.settings[0]))
+        return _sharpen(smooth, self.center, self.basis)
 
     def _hops(self, z: Tensor, graph: Graph) -> Iterator[Tensor]:
         yield z
