@@ -2,6 +2,7 @@
 
 from tgx.evaluation.svm_probe import SVMProbe
 from tgx.evaluation.tail_classification import tail_classification
+from tgx.evaluation.tail_link_prediction import tail_link_prediction
 from tgx.evaluation.tail_result import TailResult
 from tgx.evaluation.zero_shot_classification import zero_shot_classification
 from tgx.evaluation.zero_shot_result import ZeroShotResult
@@ -11,5 +12,6 @@ __all__ = [
     "TailResult",
     "ZeroShotResult",
     "tail_classification",
+    "tail_link_prediction",
     "zero_shot_classification",
 ]

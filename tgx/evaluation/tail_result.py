@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import ttest_1samp
 
 from tgx.evaluation.tables import spread, table
 
@@ -11,8 +12,8 @@ class TailResult:
 
     Attributes:
         scores: :obj:`scores[method][metric]` has shape :obj:`[num_seeds]`. The first method is
-            the base embedding, and the first metric is the accuracy.
-        by_degree: :obj:`by_degree[method]` is the accuracy, as :obj:`[num_seeds, num_degrees]`.
+            the base embedding, and the first metric is the accuracy, or the MRR.
+        by_degree: :obj:`by_degree[method]` is that metric, as :obj:`[num_seeds, num_degrees]`.
         degrees: The degrees that occur among the tested nodes, rising.
         counts: The number of tested nodes of each of these degrees.
     """
@@ -27,9 +28,14 @@ class TailResult:
         return list(next(iter(self.scores.values())))
 
     def gain(self, method: str, over: str = "base") -> np.ndarray:
-        """The difference in accuracy between two methods, seed by seed."""
-        accuracy = self.metrics[0]
-        return self.scores[method][accuracy] - self.scores[over][accuracy]
+        """The difference in the first metric between two methods, seed by seed."""
+        metric = self.metrics[0]
+        return self.scores[method][metric] - self.scores[over][metric]
+
+    def interval(self, method: str, over: str = "base") -> tuple[float, float]:
+        """The 95% confidence interval of the mean :meth:`gain`, by Student's t over the seeds."""
+        low, high = ttest_1samp(self.gain(method, over), 0).confidence_interval()
+        return float(low), float(high)
 
     def __str__(self) -> str:
         summary = [["method", *self.metrics, "gain"]]
