@@ -1,43 +1,74 @@
-"""Tail node accuracy of each refiner, as a paired gain over the same DeepWalk base."""
+"""Tail accuracy and link prediction of each refiner, as paired gains over one DeepWalk base."""
 
-from functools import partial
-
+import numpy as np
+import torch
 from harness import header, row, start
+from tail_setup import GRAPHS, Method, deep_walk, load, mean_at_head_length, with_interval
+from torch import Tensor
+from torch_geometric.data import Data
 
-from tgx.datasets import Citeseer, Email, LongTailGraph, Wiki
-from tgx.evaluation import tail_classification
-from tgx.nn import Additive, DeepWalk, MetaTailRefiner
-from tgx.transforms import TailSplit
+from tgx.evaluation import TailResult, tail_classification, tail_link_prediction
+from tgx.nn import Additive, DiffusionEmbedder, MetaTailRefiner
 
-args = start(__doc__)
-options = {"progress": False, "epochs": 1 if args.quick else None}
-models = {
-    "`Additive`": Additive(progress=False),
-    "`Additive(num_hops=2)`": Additive(num_hops=2, progress=False),
-    "`MetaTailRefiner`": MetaTailRefiner(128, **options),
-    "... with `inner_steps=0`": MetaTailRefiner(128, inner_steps=0, **options),
-    "... and untrained, `epochs=0`": MetaTailRefiner(128, inner_steps=0, epochs=0, progress=False),
-    "`MetaTailRefiner.paper`": MetaTailRefiner.paper(128, **options),
-    '... with `inner_loss="mean"`': MetaTailRefiner.paper(128, inner_loss="mean", **options),
-}
-graphs = {"LongTailGraph(300)": partial(LongTailGraph, 300)}
-if not args.quick:
-    graphs = {dataset.name: partial(dataset, args.root) for dataset in (Wiki, Email, Citeseer)}
-    graphs["LongTailGraph"] = LongTailGraph
+LINKS, FEATURES, MEAN = "`MetaTailRefiner`, links only", "... with features", "neighbor mean"
+# The means over graphs that the README quotes.
+SUMMARIES = [
+    (LINKS, "base", ["Wiki", "Email", "Cora", "Citeseer"]),
+    (LINKS, MEAN, ["Wiki", "Email", "Cora", "Citeseer"]),
+    (FEATURES, "base", ["Wiki", "Cora", "Citeseer"]),
+]
 
-results = []
-for graph, load in graphs.items():
-    data = load(transform=TailSplit(5))[0]
-    # Email has few tail nodes, so it takes more seeds to tell methods apart.
-    seeds = 2 if args.quick else 30 if graph == "Email" else 10
-    base = DeepWalk(data.num_nodes, progress=False)
-    results.append(tail_classification(data, base, models, seeds=seeds))
 
-header("", *graphs)
-row("seeds", *(len(result.gain("base")) for result in results))
-row("tail nodes", *(f"{result.counts.sum():,}" for result in results))
-bases = (result.scores["base"]["accuracy"] for result in results)
-row("base accuracy", *(f"{runs.mean():.1f} ± {runs.std(ddof=1):.1f}" for runs in bases))
-for name in models:
-    gains = (result.gain(name) for result in results)
-    row(name, *(f"{runs.mean():+.1f} ± {runs.std(ddof=1):.1f}" for runs in gains))
+def joined(**settings: float) -> Method:
+    """The base beside 128 feature channels of the same mean length. Head rows change too."""
+
+    def method(data: Data) -> Tensor:
+        features = DiffusionEmbedder(-1, 128, **settings).fit_embed(data)
+        return torch.cat([data.z, features * data.z.norm(dim=1).mean()], dim=1)
+
+    return method
+
+
+def refiners(data: Data) -> dict[str, Method]:
+    options = {"progress": False, "epochs": 1 if args.quick else None}
+    default = MetaTailRefiner(128, **options).fit_embed
+    methods = {
+        MEAN: Additive(progress=False).fit_embed,
+        "... at the heads' length": mean_at_head_length,
+        "`MetaTailRefiner.paper`": MetaTailRefiner.paper(128, **options).fit_embed,
+        LINKS: MetaTailRefiner(128, use_features=False, **options).fit_embed,
+        "... with noise as features": lambda data: default(
+            data.update({"x": torch.randn(data.num_nodes, 64)})
+        ),
+    }
+    if data.x is not None:
+        methods["... with shuffled features"] = lambda data: default(
+            data.update({"x": data.x[torch.randperm(data.num_nodes)]})
+        )
+        methods[FEATURES] = default
+        methods["`z` joined with SVD features"] = joined(teleport=1, power=1)
+        methods["`z` joined with `DiffusionEmbedder`"] = joined(teleport=0.15, power=2)
+    return methods
+
+
+def report(title: str, results: dict[str, TailResult]) -> None:
+    runs = results.values()
+    header(title, *results)
+    row("tested nodes", *(f"{run.counts.sum():,}" for run in runs))
+    row("base", *(with_interval(run.scores["base"][run.metrics[0]], sign="") for run in runs))
+    for name in list(dict.fromkeys(name for run in runs for name in run.scores))[1:]:
+        row(name, *(with_interval(run.gain(name)) if name in run.scores else "" for run in runs))
+    for name, over, names in SUMMARIES:
+        if results.keys() >= set(names):
+            gains = np.mean([results[graph].gain(name, over) for graph in names], axis=0)
+            print(f"\n{name} over {over}, mean of {', '.join(names)}: {with_interval(gains)}")
+
+
+args = start(__doc__, graphs=list(GRAPHS))
+graphs, seeds = load(args.graphs, args.root, args.quick), 2 if args.quick else 10
+for title, protocol in {"accuracy": tail_classification, "MRR": tail_link_prediction}.items():
+    results = {
+        name: protocol(data, deep_walk, refiners(data), seeds=seeds)
+        for name, data in graphs.items()
+    }
+    report(title, results)

@@ -1,0 +1,61 @@
+"""The graphs and controls that the tail benchmarks share. Run alone, this file does nothing."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy.stats import ttest_1samp
+from torch import Tensor
+from torch_geometric.data import Data
+from torch_geometric.datasets import Actor
+
+from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, Email, LongTailGraph, Wiki
+from tgx.nn import Additive, DeepWalk
+from tgx.nn.refiners.head_frame import HeadFrame
+from tgx.transforms import TailSplit
+
+Method = Callable[[Data], Tensor]
+
+
+def dblp(root: str) -> list[Data]:
+    """The DBLP graph of Zhang et al. (ProNE, IJCAI 2019), from two files placed by hand."""
+    folder = Path(root, "DBLP", "raw")
+    edge_index = torch.from_numpy(np.loadtxt(folder / "dblp.ungraph", np.int64)).t()
+    communities = (folder / "dblp.cmty").read_text().splitlines()
+    y = torch.zeros(int(edge_index.max()) + 1, len(communities))
+    for label, members in enumerate(communities):
+        y[list(map(int, members.split())), label] = 1
+    return [Data(edge_index=edge_index, y=y, num_nodes=len(y))]
+
+
+GRAPHS = {
+    **{dataset.name: dataset for dataset in (Wiki, Email, Cora, Citeseer, PPI, BlogCatalog)},
+    "Actor": lambda root: Actor(f"{root}/Actor"),
+    "DBLP": dblp,
+    "LongTailGraph": lambda root: LongTailGraph(),
+}
+
+
+def load(names: list[str], root: str, quick: bool) -> dict[str, Data]:
+    if quick:
+        return {"LongTailGraph(300)": TailSplit(5)(LongTailGraph(300)[0])}
+    return {name: TailSplit(5)(GRAPHS[name](root)[0]) for name in names}
+
+
+def deep_walk(data: Data) -> Tensor:
+    return DeepWalk(data.num_nodes, progress=False).fit_embed(data)
+
+
+def mean_at_head_length(data: Data) -> Tensor:
+    """The neighbor mean, at the heads' mean distance from their center."""
+    z, frame = Additive(progress=False).embed(data), HeadFrame.of(data.z[data.head_mask])
+    is_replaced = (z != data.z).any(dim=1, keepdim=True)
+    return frame.restore(F.normalize(frame.standardize(z))).where(is_replaced, z)
+
+
+def with_interval(runs: np.ndarray, sign: str = "+") -> str:
+    """The mean, and half the width of its 95% confidence interval."""
+    high = ttest_1samp(runs, 0).confidence_interval().high if np.ptp(runs) > 1e-9 else runs.mean()
+    return f"{runs.mean():{sign}.1f} ± {high - runs.mean():.1f}"
