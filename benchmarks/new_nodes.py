@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from harness import header, row, start
 from tail_setup import GRAPHS, deep_walk, load, with_interval
 from torch import Tensor
@@ -12,6 +13,7 @@ from torch_geometric.data import Data
 
 from tgx.evaluation.probe import Probe
 from tgx.nn import MetaTailRefiner
+from tgx.nn.refiners.head_frame import HeadFrame
 from tgx.ops import gather_mean
 from tgx.transforms import TailSplit
 from tgx.utils import Adjacency
@@ -45,13 +47,20 @@ def run(data: Data, seed: int) -> dict[str, float]:
     mean = gather_mean(grown.z, links.ptr, links.index)
     mean[links.degree == 0] = old.z[old.head_mask].mean(dim=0)
     scores[MEAN] = accuracy(mean[is_new])
+    frame = HeadFrame.of(old.z[old.head_mask])
+    mean = F.normalize(frame.standardize(mean)) * (links.degree > 0).unsqueeze(1)
+    scores["... at the heads' length"] = accuracy(frame.restore(mean[is_new]))
 
     options = {"progress": False, "epochs": 1 if args.quick else None}
+    model = MetaTailRefiner.paper(128, **options).fit(old)
+    scores["`MetaTailRefiner.paper`"] = accuracy(model.embed_new(grown, is_new))
     model = MetaTailRefiner(128, use_features=False, **options).fit(old)
     begin = time.perf_counter()
     rows = model.embed_new(grown, is_new)
     scores["`embed_new` (s)"] = time.perf_counter() - begin
     scores[OURS] = accuracy(rows)
+    model.blend.sharpening.coefficients.zero_()
+    scores["... with no correction for many links"] = accuracy(model.embed_new(grown, is_new))
     if data.x is not None:
         model = MetaTailRefiner(128, **options).fit(old)
         scores["... with features"] = accuracy(model.embed_new(grown, is_new))

@@ -35,7 +35,7 @@ def with_k_links() -> MetaTailRefiner:
 
 
 def spread_head_labels(data: Data) -> Tensor:
-    """A bound on what links can give: the same smoothing, on the heads' true labels."""
+    """A hint of what links can give: the same smoothing, on the heads' true labels."""
     z, y, is_head = data.z.numpy(), data.y.numpy(), data.head_mask.numpy()
     probe = LogisticRegression(max_iter=2000).fit(z[is_head], y[is_head])
     votes = probe.predict_proba(z)
@@ -44,6 +44,12 @@ def spread_head_labels(data: Data) -> Tensor:
     n_id = (data.tail_mask & (adj.degree > 0)).nonzero().flatten()
     votes = Smoothing()(torch.from_numpy(votes).float(), adj, n_id, torch.full((len(n_id), 1), 0.1))
     return 100.0 * F.one_hot(votes.argmax(dim=1))
+
+
+def without_smoothed_features() -> MetaTailRefiner:
+    model = build(use_features=True)
+    model.blend.features.diffusion.teleport = 1.0
+    return model
 
 
 def on_shuffled_features(model: MetaTailRefiner) -> Method:
@@ -65,6 +71,7 @@ on_links = {
     "smoothing the heads' true labels instead": spread_head_labels,
 }
 on_features = {
+    "features not smoothed": without_smoothed_features(),
     "features at a fixed weight of 0.5": build(use_features=True, feature_weight=0.5),
     "... if they are shuffled": on_shuffled_features(build(use_features=True, feature_weight=0.5)),
 }

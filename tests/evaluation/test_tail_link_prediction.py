@@ -54,7 +54,7 @@ def test_rows_that_tell_the_community_rank_well_and_noise_ranks_by_chance(across
     side = 2.0 * data.y.unsqueeze(1) - 1
     if across:
         data.edge_index = data.edge_index[:, data.y[data.edge_index].sum(dim=0) == 1]
-    result = tail_link_prediction(data, noise, {"side": lambda _: side}, seeds=3)
+    result = tail_link_prediction(data, noise, {"side": lambda _: 1e-6 * side + 5e-6}, seeds=3)
     chance = [np.mean(1 / np.arange(1, 2 + ties)) for ties in range(6)]
     expected = np.average(chance, weights=[1, 5, 10, 10, 5, 1])
     assert result.scores["side"]["mrr"].mean() == pytest.approx(100 * expected, abs=2)

@@ -79,6 +79,14 @@ def test_nodes_with_nothing_to_go_by_get_the_centroid_and_are_listed(embedded):
     assert model.embed_new(embedded, torch.zeros(600).bool()).shape == (0, 16)
 
 
+def test_a_node_that_no_row_reaches_is_listed(embedded):
+    chain = [(599 + step, 600 + step) for step in range(13)]
+    data = graph([*embedded.edge_index.t().tolist(), *chain], z=embedded.z)
+    model = MetaTailRefiner(16, epochs=0).fit(embedded)
+    model.embed_new(data, torch.arange(613) >= 600)
+    assert [n_id.tolist() for n_id in model.report.unrefined.values()] == [[610, 611, 612]]
+
+
 def test_bad_input_names_its_cause(graphs):
     old, data, is_new = graphs
     with pytest.raises(RuntimeError, match="not fitted"):
@@ -87,6 +95,7 @@ def test_bad_input_names_its_cause(graphs):
     for change, mask, message in [
         ({}, is_new.nonzero().flatten(), "index_to_mask"),
         ({}, ~is_new, "NaN.*row 0"),
+        ({"z": 5 * old.z + 3}, is_new, "another scale or offset"),
         ({"z": old.z[1:]}, is_new, "one row a node"),
         ({"x": data.x[:, 1:]}, is_new, "fitted on 32"),
     ]:

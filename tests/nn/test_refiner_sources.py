@@ -78,7 +78,7 @@ def test_telling_features_raise_accuracy(embedded, kind):
     (z, report), (links_only, _) = (
         refine(embedded.update({"x": x}), use_features=flag) for flag in (True, False)
     )
-    assert report.weights["features"] > 0.5 and sum(report.weights.values()) == pytest.approx(1)
+    assert report.weights["features"] > 0.2 and sum(report.weights.values()) == pytest.approx(1)
     assert accuracy(embedded, z) > accuracy(embedded, links_only) + 1.5
 
 
@@ -98,6 +98,28 @@ def test_useless_features_change_nothing(embedded, make):
     z, report = refine(embedded.update({"x": make(embedded)}))
     assert report.weights["features"] == 0
     assert z.equal(refine(embedded, use_features=False)[0])
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_coarse_features_do_not_erase_what_the_links_know(noise, deterministic):
+    town, activity = torch.randint(18, (1500,)), torch.rand(1500) ** -0.6
+    country = town % 3
+    chance = torch.where(country.unsqueeze(1) == country, 0.03, 0.002) * activity.outer(activity)
+    chance[town.unsqueeze(1) == town] *= 33
+    pairs = (torch.rand(1500, 1500) < chance * 3750 / chance.sum()).nonzero().tolist()
+    x = torch.randn(3, 100)[country] + noise * torch.randn(1500, 100)
+    data = TailSplit(5)(graph(pairs, 1500, x=x, y=town))
+    data.z = DeepWalk(1500, 64).fit_embed(data)
+    z, report = refine(data)
+    assert report.weights["features"] > 0.1
+    assert accuracy(data, z) > accuracy(data, data.z) - 0.5
+    assert accuracy(data, refine(data, feature_weight=0.9)[0]) < accuracy(data, data.z) - 20
+
+
+def test_a_weight_for_features_that_are_missing_is_refused(embedded):
+    del embedded.x
+    with pytest.raises(ValueError, match="'feature_weight' is set"):
+        refine(embedded, feature_weight=0.5)
 
 
 def test_use_features_false_never_reads_them(embedded):

@@ -31,8 +31,8 @@ def tail_link_prediction(
     r"""Hides one link of each node with 2 to :obj:`k + 1`, and ranks it against five non-links.
 
     The link is removed in both directions before :obj:`base` runs, and the rest is split by
-    :obj:`TailSplit(k)`. The ranker is linear in the product of two rows, and is trained on the
-    head nodes' links with a pairwise logistic loss. The metrics are :obj:`mrr` and
+    :obj:`TailSplit(k)`. The ranker is linear in the product of two rows, centered on the heads,
+    and is trained on the heads' links with a pairwise logistic loss. The metrics are :obj:`mrr` and
     :obj:`hits_at_1`, with ties broken evenly. Degrees in the result count the hidden link.
 
     Args:
@@ -60,8 +60,12 @@ def tail_link_prediction(
                 raise ValueError("Each head links to every node, so there is nothing to rank.")
             heads = heads[torch.randint(len(heads), (_NUM_TRAINING_QUERIES,))]
             train = _candidates(Adjacency.from_data(graph), full, heads)
+        is_head = graph.head_mask.numpy(force=True)
 
         def score(rows: np.ndarray) -> Score:
+            # A product of rows would otherwise depend on their offset, and the penalty on scale.
+            rows = rows - rows[is_head].mean(axis=0)
+            rows /= np.linalg.norm(rows[is_head], axis=1).mean() or 1
             weight = _train_ranker(rows, heads.numpy(force=True), train.numpy(force=True))
             asked = rows[queries.numpy(force=True)] * weight
             columns = [(asked * rows[nodes]).sum(axis=1) for nodes in test.numpy(force=True).T]

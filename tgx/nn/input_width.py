@@ -22,7 +22,7 @@ class InputSized(torch.nn.Module):
         if fitted is not None and width != fitted:
             raise ValueError(
                 f"The graph has {width} features (its nodes, if it has no 'data.x'), but the "
-                f"model was fitted on {fitted}. Fit it on this graph."
+                f"model was fitted on {fitted}. Pass the same columns, or fit it again."
             )
         if self.in_channels > 0 and width != self.in_channels:
             raise ValueError(

@@ -35,12 +35,14 @@ class SourceBlend(torch.nn.Module):
 
     own_weight: Tensor
 
-    def __init__(self, own_weight: float | None, feature_weight: float | None) -> None:
+    def __init__(
+        self, channels: int, own_weight: float | None, feature_weight: float | None
+    ) -> None:
         super().__init__()
         self.fixed_own_weight = own_weight
         self.smoothing = Smoothing()
         self.sharpening = KernelRidge()
-        self.features = FeatureSource(feature_weight)
+        self.features = FeatureSource(channels, feature_weight)
         self.register_buffer("own_weight", torch.tensor(0.0))
 
     def reset_parameters(self) -> None:
@@ -57,8 +59,7 @@ class SourceBlend(torch.nn.Module):
         if own_weight is None:
             own_weight = trust.own_weight(z[heads] @ emphasis, means @ emphasis)
         self.own_weight.fill_(own_weight)
-        if self.features.fixed_weight != 0:
-            self.features.fit(data, z, head_mask, adj.connected_to(head_mask), emphasis)
+        self.features.fit(data, z, head_mask, adj.connected_to(head_mask), emphasis)
 
     def plan(
         self,
@@ -82,13 +83,13 @@ class SourceBlend(torch.nn.Module):
         own_share = z.new_full((len(z), 1), float(self.own_weight))
         if is_new:
             own_share[wanted] = 0
-            is_linked = wanted & adj.connected_to(~wanted)
             # Their tail neighbors are smoothed with them, to serve as better inputs.
-            free = is_linked | (~wanted & ~head_mask & (adj.among(wanted).degree > 0))
+            free = wanted | (~head_mask & (adj.among(wanted).degree > 0))
         else:
-            is_linked = free = wanted & adj.connected_to(head_mask)
-        free = free.nonzero().flatten()
-        smooth = self.smoothing(z, adj, free, own_share[free])
+            free = wanted & adj.connected_to(head_mask)
+        n_id = (free & (adj.degree > 0)).nonzero().flatten()
+        smooth = self.smoothing(z, adj, n_id, own_share[n_id])
+        is_linked = wanted & (smooth.any(dim=1) if is_new else free & (adj.degree > 0))
         corrected = network(smooth)
         has_features, from_features = self.features.predictor(data) or (wanted & False, None)
         feature_weight = 0.0 if from_features is None else float(self.features.weight)
@@ -108,17 +109,21 @@ class SourceBlend(torch.nn.Module):
             if from_features is None:
                 return rows
             # A node without links shares their weight out between the other two sources.
-            rest = own_share[n_id].where(adj.degree[n_id].unsqueeze(1) == 0, 1)
+            is_alone = (adj.degree[n_id] == 0) | ~rows.any(dim=1)
+            rest = own_share[n_id].where(is_alone.unsqueeze(1), 1)
             share = feature_weight / (feature_weight + (1 - feature_weight) * rest)
             share *= has_features[n_id].unsqueeze(1)
             # Averaging would shrink a row, so it gets the average of the lengths.
             length = rows.norm(dim=1, keepdim=True)
             length = length.where(length > 0, 1).lerp(torch.ones_like(share), share)
-            return F.normalize(F.normalize(rows).lerp(from_features(n_id).to(z), share)) * length
+            rows = F.normalize(rows)
+            move = from_features(n_id).to(z) - rows
+            move = move.where(is_alone.unsqueeze(1), move @ self.features.scope.to(z))
+            return F.normalize(rows + share * move) * length
 
         mask = is_linked | (wanted & has_features)
         left, own = wanted & ~mask, 0.0 if is_new else float(self.own_weight)
-        goal = "an old node" if is_new else "a head"
+        goal = f"an old node within {self.smoothing.num_rounds} links" if is_new else "a head"
         unrefined = {
             "no links, and no usable features": left & (adj.degree == 0),
             f"no path to {goal}, and no usable features": left & (adj.degree > 0),

@@ -25,6 +25,14 @@ class HeadFrame(NamedTuple):
             )
         return cls(center.to(dtype), radius.to(dtype))
 
+    def check(self, heads: Tensor) -> None:
+        """Refuses head rows that are plainly in other units than those that gave this frame."""
+        if len(heads) > 0 and not 1 / 3 < self.standardize(heads).norm(dim=1).mean() < 3:
+            raise ValueError(
+                "The base embedding has another scale or offset than the one that the model was "
+                "fitted on. Pass that one, or fit the model again."
+            )
+
     def standardize(self, z: Tensor) -> Tensor:
         return (z - self.center).div_(self.radius)
 

@@ -62,6 +62,7 @@ class MetaTailRefiner(TrainedEmbedder):
     - Head nodes drop links until they match the tail nodes' real degrees.
     - The scale and offset of the base embedding do not matter.
     - Tail rows are smoothed over their links. They serve as inputs, and as half of the estimate.
+      For a node with over :obj:`k` links, a kernel regression takes the place of :math:`F`.
     - That estimate is mixed with the node's own row and with one from :obj:`data.x`, by weights
       that are judged without labels.
 
@@ -71,7 +72,7 @@ class MetaTailRefiner(TrainedEmbedder):
     Args:
         in_channels: The width of the base embedding, and of the result.
         hidden_channels: The width of the hidden layer of :math:`F`.
-        use_features: Whether to use :obj:`data.x`, if the graph has it.
+        use_features: Whether to use :obj:`data.x`, if the graph has it. :meth:`paper` never does.
         feature_weight: Fixes the features' share of a row, between 0 and 1.
         own_weight: Fixes the own row's share of the rest, between 0 and 1.
         k: The most links that a node keeps. By default the largest tail degree, up to 32.
@@ -149,7 +150,7 @@ class MetaTailRefiner(TrainedEmbedder):
         num_inputs = in_channels if published else num_hops * in_channels
         self.mlp = AdaptiveMLP(num_inputs, hidden_channels, in_channels, inner_steps)
         feature_weight = feature_weight if use_features else 0
-        self.blend = None if published else SourceBlend(own_weight, feature_weight)
+        self.blend = None if published else SourceBlend(in_channels, own_weight, feature_weight)
         self.register_buffer("head_center", torch.zeros(in_channels))
         self.register_buffer("head_radius", torch.tensor(1.0))
         for name in ("embed_seed", "min_head_degree", "max_links"):
@@ -195,7 +196,10 @@ class MetaTailRefiner(TrainedEmbedder):
         return (rows - batch.query_target.to(rows.device)).square().sum(dim=1).mean()
 
     def loader(self, data: Data, **kwargs: Any) -> LocalityTaskLoader:
-        """Returns a :class:`~tgx.loader.LocalityTaskLoader`, to which :obj:`kwargs` are passed."""
+        """Returns a :class:`~tgx.loader.LocalityTaskLoader`, to which :obj:`kwargs` are passed.
+
+        Each call also fits to :obj:`data` all that is not trained, such as the sources' weights.
+        """
         options: dict[str, Any] = asdict(self.task_options) | {"attr_name": self.attr_name}
         if fixed := sorted(options.keys() & kwargs.keys()):
             raise ValueError(f"{fixed} must match the model. Set them when you build the model.")
@@ -234,8 +238,8 @@ class MetaTailRefiner(TrainedEmbedder):
         heads' centroid, and is listed in :attr:`report`. No weight is changed.
 
         Args:
-            data: The grown graph, which needs no masks. Its base embedding has a row for every
-                node, those of the new ones being ignored, or for the old nodes alone.
+            data: The grown graph, which needs no masks. Its base embedding is the fitted one,
+                refined or not, with no rows for the new nodes or with rows that are ignored.
             new_mask: Marks the new nodes. The result has one row for each, in order.
         """
         self._require_fitted()
@@ -244,6 +248,7 @@ class MetaTailRefiner(TrainedEmbedder):
         z = self._base(with_new_rows(data, self.attr_name, new_mask, frame.center))
         new_mask = new_mask.to(z.device)
         head_mask = ~new_mask & (adj.degree >= int(self.min_head_degree))
+        frame.check(z[head_mask])
         return self._replace(data, z, frame, adj, head_mask, new_mask, is_new=True)[new_mask]
 
     def _replace(
@@ -260,9 +265,12 @@ class MetaTailRefiner(TrainedEmbedder):
         inputs = self._inputs(z, frame)
         longest = _DIVERGED_LENGTH * inputs.norm(dim=1).max()
         k = int(self.max_links)
+        options = self.task_options
+        if is_new or not self.published:  # New nodes may have any degree, so they cannot set k.
+            options = replace(options, k=k)
 
         def network(rows: Tensor, links: Adjacency = adj) -> Predict:
-            sample = TaskSampler(links, rows, wanted, head_mask, replace(self.task_options, k=k))
+            sample = TaskSampler(links, rows, wanted, head_mask, options)
 
             def predict(n_id: Tensor) -> Tensor:
                 result = self(sample(n_id)).to(inputs.device)
