@@ -7,13 +7,13 @@ python examples/refine_tail_nodes.py --dataset Wiki
 import argparse
 import sys
 
-from tgx.datasets import Citeseer, Email, Flickr, LongTailGraph, Wiki
+from tgx.datasets import Citeseer, Cora, Email, Flickr, LongTailGraph, Wiki
 from tgx.evaluation import tail_classification
 from tgx.nn import Additive, DeepWalk, MetaTailRefiner
 from tgx.transforms import TailSplit
 from tgx.visualization import plot_accuracy_by_degree
 
-DATASETS = {dataset.name: dataset for dataset in (Wiki, Email, Citeseer, Flickr)}
+DATASETS = {dataset.name: dataset for dataset in (Wiki, Email, Cora, Citeseer, Flickr)}
 
 parser = argparse.ArgumentParser(description="Tail node accuracy, before and after refinement.")
 parser.add_argument("--dataset", choices=["synthetic", *DATASETS], default="synthetic")
@@ -35,17 +35,19 @@ print(f"{title}: {data.num_nodes:,} nodes. Tail nodes have at most 5 neighbors."
 print("The base is DeepWalk, and the classifier is trained on head nodes.\n", flush=True)
 
 epochs = 1 if args.quick else None
+model = MetaTailRefiner(128, epochs=epochs)
 refiners = {
-    "Additive (1 hop)": Additive(128).fit_embed,
-    "Additive (2 hops)": Additive(128, num_hops=2).fit_embed,
-    "MetaTailRefiner": MetaTailRefiner(128, epochs=epochs).fit_embed,
+    "Additive (1 hop)": Additive(128),
+    "Additive (2 hops)": Additive(128, num_hops=2),
+    "MetaTailRefiner (links only)": MetaTailRefiner(128, use_features=False, epochs=epochs),
+    "MetaTailRefiner": model,
 }
 if args.paper:
-    refiners["MetaTailRefiner.paper"] = MetaTailRefiner.paper(128, epochs=epochs).fit_embed
+    refiners["MetaTailRefiner.paper"] = MetaTailRefiner.paper(128, epochs=epochs)
 
 base = DeepWalk(data.num_nodes, 128).fit_embed
 result = tail_classification(data, base, refiners, seeds=1 if args.quick else args.seeds)
-print(result)
+print(f"{result}\n\n{model.report}")
 
 ax = plot_accuracy_by_degree(result)
 ax.set_title(title)

@@ -4,6 +4,7 @@ from tgx.nn.base import Embedder, TrainedEmbedder
 from tgx.nn.embedders.deep_walk import DeepWalk
 from tgx.nn.refiners.additive import Additive
 from tgx.nn.refiners.meta_tail_refiner import MetaTailRefiner
+from tgx.nn.refiners.report import RefinementReport
 from tgx.nn.zero_shot.diffusion import DiffusionEmbedder
 from tgx.nn.zero_shot.extend_rect import ExtendRECT
 from tgx.nn.zero_shot.rect import RECT
@@ -22,5 +23,6 @@ __all__ = [
     "Embedder",
     "ExtendRECT",
     "MetaTailRefiner",
+    "RefinementReport",
     "TrainedEmbedder",
 ]
