@@ -116,6 +116,12 @@ def test_coarse_features_do_not_erase_what_the_links_know(noise, deterministic):
     assert accuracy(data, refine(data, feature_weight=0.9)[0]) < accuracy(data, data.z) - 20
 
 
+def test_two_coordinates_get_little_weight_however_well_they_agree(embedded):
+    heads = embedded.z[embedded.head_mask]
+    embedded.x = embedded.z @ torch.linalg.svd(heads - heads.mean(dim=0)).Vh[:2].T
+    assert 0.1 < refine(embedded)[1].weights["features"] <= 3 / (3 + 8)
+
+
 def test_a_weight_for_features_that_are_missing_is_refused(embedded):
     del embedded.x
     with pytest.raises(ValueError, match="'feature_weight' is set"):
