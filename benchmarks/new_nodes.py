@@ -38,6 +38,7 @@ def run(data: Data, seed: int) -> dict[str, float]:
     def accuracy(rows: Tensor, probe: Probe = old_probe) -> float:
         return 100 * probe.score(rows[is_labelled[is_new]].double().numpy(), y[test])[1].mean()
 
+    torch.manual_seed(seed)
     begin = time.perf_counter()
     z = deep_walk(data)
     scores = {"retraining (s)": time.perf_counter() - begin}
@@ -52,8 +53,10 @@ def run(data: Data, seed: int) -> dict[str, float]:
     scores["... at the heads' length"] = accuracy(frame.restore(mean[is_new]))
 
     options = {"progress": False, "epochs": 1 if args.quick else None}
+    torch.manual_seed(seed)
     model = MetaTailRefiner.paper(128, **options).fit(old)
     scores["`MetaTailRefiner.paper`"] = accuracy(model.embed_new(grown, is_new))
+    torch.manual_seed(seed)
     model = MetaTailRefiner(128, use_features=False, **options).fit(old)
     begin = time.perf_counter()
     rows = model.embed_new(grown, is_new)
