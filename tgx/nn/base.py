@@ -71,9 +71,12 @@ class TrainedEmbedder(Embedder):
         """The loss on one batch of :meth:`loader`."""
 
     def fit(self, data: Data) -> Self:
+        return self._fit(lambda: self.loader(data))
+
+    def _fit(self, make_loader: Callable[[], DataLoader]) -> Self:
         self.reset_parameters()
         try:
-            self._train(self.loader(data))
+            self._train(make_loader())
         except BaseException:  # Half-trained weights must not pass for a fitted model.
             self.has_seen_graph.fill_(False)
             raise

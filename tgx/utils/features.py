@@ -15,6 +15,8 @@ Features = Tensor | SparseMatrix
 
 # Above this share of non-zeros, dense products are faster.
 _MAX_SPARSE_SHARE = 0.2
+# With fewer rows, rearranging the weight for oneDNN costs more than it saves.
+_MIN_TALL_ROWS = 1000
 
 
 def get_features(
@@ -91,7 +93,9 @@ def to_dense(x: Features) -> Tensor:
 
 def project(x: Features, weight: Tensor) -> Tensor:
     """``x @ weight``, by the fastest route."""
-    return linear(x, weight.t()) if isinstance(x, Tensor) else x @ weight
+    if isinstance(x, Tensor) and len(x) >= _MIN_TALL_ROWS:
+        return linear(x, weight.t())
+    return x @ weight
 
 
 def normalize_rows(x: Features, p: int) -> Features:

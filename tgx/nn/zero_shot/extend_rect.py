@@ -1,3 +1,4 @@
+import copy
 from functools import partial
 
 import torch.nn.functional as F
@@ -79,7 +80,7 @@ class ExtendRECT(JoinedEmbedder):
         """Trains the first model, and returns the batches of the labels that it makes."""
         if (self.num_clusters or 0) > graph.num_nodes:
             raise ValueError(f"'num_clusters' exceeds the graph's {graph.num_nodes} nodes.")
-        labels = graph.labels
+        labels, graph = graph.labels, copy.copy(graph)
         z = graph.features = self.svd.fit(graph.features)
         first = self._build().to(z)
         first._train(first._loader(graph))
@@ -98,5 +99,6 @@ class ExtendRECT(JoinedEmbedder):
         return tuple(batches)
 
     def _encode(self, graph: Graph) -> Tensor:
+        graph = copy.copy(graph)
         graph.features = self.svd(graph.features)
         return super()._encode(graph)

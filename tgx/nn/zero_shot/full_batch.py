@@ -54,6 +54,12 @@ class FullBatchEmbedder(TrainedEmbedder):
     def embed(self, data: Data) -> Tensor:
         return self(data)
 
+    def fit_embed(self, data: Data) -> Tensor:
+        graph = self._read(data)  # Read once, which tells on a small graph with many features.
+        self._fit(lambda: self._loader(graph))
+        with torch.no_grad():
+            return self._encode(graph).to(graph.device)
+
     def _read(self, data: Data) -> Graph:
         return Graph(data, like=next(self.parameters()))
 

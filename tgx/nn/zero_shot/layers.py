@@ -1,5 +1,9 @@
+from typing import Any
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 from torch.nn import Parameter
 
 from tgx.nn.input_width import InputSized, resize
@@ -54,9 +58,24 @@ class Encoder(Affine):
         self.activation.reset_parameters()
 
     def forward(self, x: Features, gcn: SparseMatrix | None = None) -> Tensor:
-        h = super().forward(x, gcn)
-        # The same function as self.activation(h), whose backward pass is several times slower.
-        return h.relu().lerp(h, self.activation.weight.to(h.dtype))
+        return _PReLU.apply(super().forward(x, gcn), self.activation.weight)
+
+
+class _PReLU(torch.autograd.Function):
+    """``F.prelu`` with one slope. Torch's own backward pass is several times slower."""
+
+    @staticmethod
+    def forward(ctx: Any, h: Tensor, slope: Tensor) -> Tensor:
+        ctx.save_for_backward(h)
+        ctx.slope = float(slope)
+        return F.leaky_relu(h, ctx.slope)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        (h,) = ctx.saved_tensors
+        grad_slope = torch.dot(grad.flatten(), h.clamp(max=0).flatten()).view(1)
+        return torch.ops.aten.leaky_relu_backward(grad, h, ctx.slope, False), grad_slope
 
 
 class SVDProjection(InputSized):

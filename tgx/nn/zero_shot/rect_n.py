@@ -78,5 +78,6 @@ class _FactorizationLoss(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         u, u_gram, spread = ctx.saved_tensors
-        half = linear(u, 2 * u_gram.to(u.dtype)).sub_(spread).sub_(ctx.proximity.T @ u)
-        return half.mul_(2 * grad / len(u)), None
+        scale = 2 * float(grad) / len(u)
+        total = linear(u, 2 * scale * u_gram.to(u.dtype)).sub_(spread, alpha=scale)
+        return total.sub_(ctx.proximity.T @ u, alpha=scale), None
