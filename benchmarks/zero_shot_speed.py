@@ -50,7 +50,7 @@ def compare(root: str, quick: bool) -> None:
         **{name: ["dense RSDNE"] for name in list(rivals)[3:6]},
         "TruncatedSVD": list(rivals)[-3:],
     }
-    times = race(rivals, rounds=1 if quick else 2)
+    times = race(rivals, rounds=1)
     header("tgx", "seconds", "peer", "seconds", "speed-up")
     for ours, names in peers.items():
         for peer in names:
