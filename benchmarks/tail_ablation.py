@@ -7,11 +7,12 @@ import torch
 import torch.nn.functional as F
 from harness import header, row, start
 from sklearn.linear_model import LogisticRegression
-from tail_setup import Method, deep_walk, load, with_interval
+from tail_setup import deep_walk, load, with_interval
 from torch import Tensor
 from torch_geometric.data import Data
 
 from tgx.evaluation import tail_classification
+from tgx.evaluation.running import Method
 from tgx.nn import MetaTailRefiner
 from tgx.nn.refiners.smoothing import Smoothing
 from tgx.utils import Adjacency

@@ -3,11 +3,12 @@
 import numpy as np
 import torch
 from harness import header, row, start
-from tail_setup import GRAPHS, Method, deep_walk, load, mean_at_head_length, with_interval
+from tail_setup import GRAPHS, deep_walk, load, mean_at_head_length, with_interval
 from torch import Tensor
 from torch_geometric.data import Data
 
 from tgx.evaluation import TailResult, tail_classification, tail_link_prediction
+from tgx.evaluation.running import Method
 from tgx.nn import Additive, DiffusionEmbedder, MetaTailRefiner
 
 LINKS, FEATURES, MEAN = "`MetaTailRefiner`, links only", "... with features", "neighbor mean"

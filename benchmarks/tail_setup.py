@@ -1,6 +1,5 @@
 """The graphs and controls that the tail benchmarks share. Run alone, this file does nothing."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,6 @@ from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, Email, LongTailGraph,
 from tgx.nn import Additive, DeepWalk
 from tgx.nn.refiners.head_frame import HeadFrame
 from tgx.transforms import TailSplit
-
-Method = Callable[[Data], Tensor]
 
 
 def dblp(root: str) -> list[Data]:

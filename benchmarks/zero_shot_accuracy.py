@@ -4,7 +4,6 @@ zero_shot_published.csv holds the figures of Wang et al.: DASFAA 2021 below 10%,
 """
 
 import csv
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +15,9 @@ from torch_geometric.datasets import Actor, Planetoid
 
 from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, LongTailGraph, Wiki
 from tgx.evaluation import SVMProbe, zero_shot_classification
+from tgx.evaluation.running import Method
 from tgx.nn import RECT, RECTL, RSDNE, DiffusionEmbedder, ExtendRECT
 
-Method = Callable[[Data], Tensor]
 Scores = dict[str, np.ndarray]
 FEW, MANY = (1, 3, 5), (10, 30, 50)
 # How to load each graph, its number of unseen classes, and its label rates in percent.

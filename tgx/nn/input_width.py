@@ -17,6 +17,11 @@ class InputSized(torch.nn.Module):
         check_counts(-1, in_channels=in_channels)
         self.in_channels = in_channels
 
+    def reset_parameters(self) -> None:
+        """Empties the buffers, those of the submodules too."""
+        for buffer in self.buffers():
+            resize(buffer, 0)
+
     def _check_width(self, x: Features, fitted: int | None = None) -> None:
         width = x.shape[1]
         if fitted is not None and width != fitted:

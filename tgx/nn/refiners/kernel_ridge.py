@@ -1,7 +1,9 @@
+from typing import Self
+
 import torch
 from torch import Tensor
 
-from tgx.nn.input_width import InputSized, resize
+from tgx.nn.input_width import InputSized
 from tgx.ops._dense import gram, linear
 
 _MAX_LANDMARKS = 1024
@@ -26,11 +28,7 @@ class KernelRidge(InputSized):
         self.register_buffer("landmarks", torch.empty(0))
         self.register_buffer("coefficients", torch.empty(0))
 
-    def reset_parameters(self) -> None:
-        for buffer in self.buffers():
-            resize(buffer, 0)
-
-    def fit(self, x: Tensor, y: Tensor) -> "KernelRidge":
+    def fit(self, x: Tensor, y: Tensor) -> Self:
         chosen = torch.randperm(len(x))[:_MAX_EXAMPLES]
         x, y = x[chosen].to(self.landmarks), y[chosen].to(self.landmarks)
         self.landmarks = x[:_MAX_LANDMARKS].clone()

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from tgx.nn.base import Embedder
-from tgx.nn.input_width import InputSized, resize
+from tgx.nn.input_width import InputSized
 from tgx.nn.zero_shot.feature_encoder import FeatureEncoder
 from tgx.nn.zero_shot.graph import Graph
 from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
@@ -21,7 +21,7 @@ _MAX_LABELLED_ROWS = 5000
 _MAX_SAMPLED_ROWS = 20_000
 
 
-class DiffusionEmbedder(Embedder, InputSized):
+class DiffusionEmbedder(InputSized, Embedder):
     r"""Smooths the features along the links, and amplifies the directions that survive.
 
     It has no weights to train:
@@ -73,11 +73,6 @@ class DiffusionEmbedder(Embedder, InputSized):
     @property
     def out_channels(self) -> int:  # type: ignore[override]
         return self.encoder.out_channels
-
-    def reset_parameters(self) -> None:
-        self.encoder.reset_parameters()
-        for buffer in self.buffers(recurse=False):
-            resize(buffer, 0)
 
     def fit(self, data: Data) -> Self:
         self.reset_parameters()

@@ -2,7 +2,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tgx.nn.input_width import InputSized, resize
+from tgx.nn.input_width import InputSized
 from tgx.nn.zero_shot.layers import SVDProjection
 from tgx.utils.features import Features, normalize_rows, to_dense
 
@@ -33,10 +33,6 @@ class FeatureEncoder(InputSized):
         if known <= 0:
             return self.svd.max_channels
         return min(known + (known <= _MAX_NARROW_WIDTH), self.svd.max_channels)
-
-    def reset_parameters(self) -> None:
-        for buffer in self.buffers():
-            resize(buffer, 0)
 
     def fit(self, x: Features) -> Tensor:
         """Learns the encoding from :obj:`x`, and returns it encoded."""

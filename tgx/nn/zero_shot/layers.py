@@ -86,10 +86,7 @@ class SVDProjection(InputSized):
     def __init__(self, in_channels: int, max_channels: int) -> None:
         super().__init__(in_channels)
         self.max_channels = max_channels
-        self.register_buffer("axes", torch.empty(0, 0))
-
-    def reset_parameters(self) -> None:
-        self.axes = self.axes.new_empty(0, 0)
+        self.register_buffer("axes", torch.empty(0))
 
     def fit(self, x: Features) -> Tensor:
         """Returns :obj:`x` reduced, along its own axes unless some have been found already."""
