@@ -10,13 +10,17 @@ import torch
 import torch_geometric
 
 
-def start(description: str | None, graphs: Sequence[str] = ()) -> argparse.Namespace:
+def start(
+    description: str | None, graphs: Sequence[str] = (), seeds: int = 0
+) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--root", default="data", help="where real graphs are kept")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
     if graphs:
         parser.add_argument("--graphs", nargs="+", default=graphs, help="the graphs to run on")
+    if seeds:
+        parser.add_argument("--seeds", type=int, default=seeds, help="the number of runs on each")
     args = parser.parse_args()
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)

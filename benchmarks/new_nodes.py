@@ -72,11 +72,11 @@ def run(data: Data, seed: int) -> dict[str, float]:
     return scores
 
 
-args = start(__doc__, graphs=list(GRAPHS))
+args = start(__doc__, graphs=list(GRAPHS), seeds=10)
 results: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
 graphs = load(args.graphs, args.root, args.quick)
 for graph, data in graphs.items():
-    runs = [run(data, seed) for seed in range(2 if args.quick else 10)]
+    runs = [run(data, seed) for seed in range(2 if args.quick else args.seeds)]
     for name in runs[0]:
         results[name][graph] = np.array([scores[name] for scores in runs])
 

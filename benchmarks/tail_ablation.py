@@ -58,7 +58,7 @@ def on_shuffled_features(model: MetaTailRefiner) -> Method:
     return lambda data: model.fit_embed(data.update({"x": data.x[order(data.num_nodes)]}))
 
 
-args = start(__doc__, graphs=["Wiki", "Email", "Cora", "Citeseer"])
+args = start(__doc__, graphs=["Wiki", "Email", "Cora", "Citeseer"], seeds=10)
 on_links = {
     "no adaptation": build(inner_steps=0),
     "five adaptation steps": build(inner_steps=5),
@@ -81,7 +81,9 @@ defaults = {"links": build(), "features": build(use_features=True)}
 results = {}
 for graph, data in load(args.graphs, args.root, args.quick).items():
     methods = defaults | on_links | ({} if data.x is None else on_features)
-    results[graph] = tail_classification(data, deep_walk, methods, seeds=2 if args.quick else 10)
+    results[graph] = tail_classification(
+        data, deep_walk, methods, seeds=2 if args.quick else args.seeds
+    )
 
 header("change", *results, "mean")
 for name in on_links | on_features:

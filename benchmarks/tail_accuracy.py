@@ -65,8 +65,8 @@ def report(title: str, results: dict[str, TailResult]) -> None:
             print(f"\n{name} over {over}, mean of {', '.join(names)}: {with_interval(gains)}")
 
 
-args = start(__doc__, graphs=list(GRAPHS))
-graphs, seeds = load(args.graphs, args.root, args.quick), 2 if args.quick else 10
+args = start(__doc__, graphs=list(GRAPHS), seeds=10)
+graphs, seeds = load(args.graphs, args.root, args.quick), 2 if args.quick else args.seeds
 for title, protocol in {"accuracy": tail_classification, "MRR": tail_link_prediction}.items():
     results = {
         name: protocol(data, deep_walk, refiners(data), seeds=seeds)

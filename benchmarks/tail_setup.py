@@ -1,5 +1,7 @@
 """The graphs and controls that the tail benchmarks share. Run alone, this file does nothing."""
 
+import gzip
+import json
 from pathlib import Path
 
 import numpy as np
@@ -20,17 +22,31 @@ def dblp(root: str) -> list[Data]:
     """The DBLP graph of Zhang et al. (ProNE, IJCAI 2019), from two files placed by hand."""
     folder = Path(root, "DBLP", "raw")
     edge_index = torch.from_numpy(np.loadtxt(folder / "dblp.ungraph", np.int64)).t()
-    communities = (folder / "dblp.cmty").read_text().splitlines()
+    lines = (folder / "dblp.cmty").read_text().splitlines()
+    return [with_communities(edge_index, [list(map(int, line.split())) for line in lines])]
+
+
+def com_dblp(root: str) -> list[Data]:
+    """SNAP's com-DBLP (Yang and Leskovec, 2012), labelled by its 50 largest communities."""
+    folder = Path(root, "com_dblp", "raw")
+    edge_index = torch.from_numpy(np.loadtxt(folder / "dblp.csv.gz", np.int64)).t()
+    communities = json.loads(gzip.decompress((folder / "dblp.json.gz").read_bytes()))["communities"]
+    data = with_communities(edge_index, sorted(communities, key=len)[-50:])
+    return [data.subgraph(edge_index.unique())]  # Its ids have gaps.
+
+
+def with_communities(edge_index: Tensor, communities: list[list[int]]) -> Data:
     y = torch.zeros(int(edge_index.max()) + 1, len(communities))
     for label, members in enumerate(communities):
-        y[list(map(int, members.split())), label] = 1
-    return [Data(edge_index=edge_index, y=y, num_nodes=len(y))]
+        y[members, label] = 1
+    return Data(edge_index=edge_index, y=y, num_nodes=len(y))
 
 
 GRAPHS = {
     **{dataset.name: dataset for dataset in (Wiki, Email, Cora, Citeseer, PPI, BlogCatalog)},
     "Actor": lambda root: Actor(f"{root}/Actor"),
     "DBLP": dblp,
+    "com_dblp": com_dblp,
     "LongTailGraph": lambda root: LongTailGraph(),
 }
 
