@@ -1,13 +1,18 @@
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import chain, islice, repeat
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
+from tgx.nn.model_file import SavedModel, write_model
 from tgx.utils.checks import check_positive
 from tgx.utils.progress import progress_bar
 
@@ -25,6 +30,12 @@ class Embedder(torch.nn.Module, ABC):
     """
 
     out_channels: int
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        model = super().__new__(cls)
+        vars(model)["_arguments"] = args, kwargs  # So that no model needs code to be saved.
+        return model
 
     def reset_parameters(self) -> None:
         """Forgets all that was learned."""
@@ -40,6 +51,35 @@ class Embedder(torch.nn.Module, ABC):
     def fit_embed(self, data: Data) -> Tensor:
         """Calls :meth:`fit`, then :meth:`embed`."""
         return self.fit(data).embed(data)
+
+    def save(
+        self, path: str | PathLike[str], extras: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        """Stores the settings and the fitted state, for :func:`tgx.load`.
+
+        Args:
+            path: The file. An existing one is replaced only by a whole one.
+            extras: More arrays to keep in it, which :func:`numpy.load` reads back by name.
+        """
+        model = self._saved_name(), self._settings(), self._current_settings(), self.state_dict()
+        write_model(Path(path), SavedModel(*model), extras or {})
+
+    @classmethod
+    def _saved_name(cls) -> str:
+        is_ours = cls.__module__.startswith("tgx.")
+        return cls.__name__ if is_ours else f"{cls.__module__}.{cls.__qualname__}"
+
+    def _settings(self) -> dict[str, Any]:
+        """The constructor's arguments by name, with today's defaults, which may change."""
+        args, kwargs = self._arguments
+        bound = inspect.signature(self.__init__).bind(*args, **kwargs)  # type: ignore[misc]
+        bound.apply_defaults()
+        return dict(zip(bound.arguments, bound.args, strict=False)) | bound.kwargs
+
+    def _current_settings(self) -> dict[str, Any]:
+        """Those that are attributes too, and so may have been changed since."""
+        names = [*self._settings(), "out_channels"]
+        return {name: vars(self)[name] for name in names if name in vars(self)}
 
 
 class TrainedEmbedder(Embedder):
