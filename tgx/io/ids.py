@@ -1,0 +1,44 @@
+"""Ids as text, and the row that each one gets."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tgx.io.errors import listed
+
+
+def number_ids(parts: Sequence[pa.Array]) -> tuple[np.ndarray, list[str]]:
+    """The row of each id, and the distinct ids in order: by value if all are digits, else as text.
+
+    So the rows do not depend on the order of the lines, and the ids 0 to n - 1 keep their places.
+    """
+    encoded = pc.dictionary_encode(pa.chunked_array(parts, pa.string()))
+    if len(encoded) == 0:
+        return np.empty(0, np.int64), []
+    names = encoded.chunks[-1].dictionary
+    keys = {"length": pc.binary_length(names), "text": names}
+    if not pc.all(pc.ascii_is_decimal(names)).as_py():
+        del keys["length"]
+    order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order))
+    codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+    return rank[codes], names.take(order).to_pylist()
+
+
+def counted_ids(count: int, first: int = 0) -> list[str]:
+    return list(map(str, range(first, first + count)))
+
+
+def distinct_names(nodes: Iterable[object], count: int | None = None) -> list[str]:
+    """Each node's id as text, checked to be its own."""
+    names = list(map(str, nodes.tolist() if hasattr(nodes, "tolist") else nodes))
+    if count is not None and len(names) != count:
+        raise ValueError(f"There are {len(names):,} node names for {count:,} rows.")
+    if len(set(names)) < len(names):
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise ValueError(f"{len(repeated):,} id(s) stand for several nodes: {listed(repeated)}.")
+    return names
