@@ -44,8 +44,9 @@ class TailResult:
             gain = "" if method == "base" else spread(self.gain(method), sign="+")
             summary.append([method, *map(spread, scores.values()), gain])
             degrees.append([method, *(f"{mean:.1f}" for mean in self.by_degree[method].mean(0))])
+        count = len(self.by_degree["base"])
+        runs = "one run" if count == 1 else f"mean ± deviation of {count} seeds"
         return (
-            f"{self.counts.sum():,} tail nodes, {len(self.by_degree['base'])} seed(s), "
-            f"in percent (mean ± deviation)\n\n"
+            f"{self.counts.sum():,} tail nodes, in percent ({runs})\n\n"
             f"{table(summary)}\n\n{self.metrics[0]} by degree\n\n{table(degrees)}"
         )

@@ -1,0 +1,5 @@
+import sys
+
+from tgx.cli import main
+
+sys.exit(main())
