@@ -1,9 +1,9 @@
 import csv
 import gzip
 import io
-import itertools
 import pickle
 import tracemalloc
+from itertools import pairwise
 
 import networkx as nx
 import pandas as pd
@@ -216,8 +216,16 @@ def test_a_bad_option_is_refused_by_name(file, options, message):
 
 
 def test_awkward_ids_come_back_with_no_header_or_quotes(file):
-    pairs = list(itertools.pairwise(AWKWARD))
+    pairs = list(pairwise(AWKWARD))
     assert edges_of(read_graph(file("\n".join(map(" ".join, pairs))))) == pairs
+
+
+@given(ids=st.lists(st.text("0129", min_size=1, max_size=2), min_size=30))
+def test_ids_of_digits_keep_their_leading_zeros(tmp_path_factory, ids):
+    for pairs in (pairwise(ids), pairwise(name.lstrip("0") or "0" for name in ids)):
+        pairs, path = list(pairs), tmp_path_factory.mktemp("graph") / "edges"
+        path.write_text("\n".join(map(" ".join, pairs)))
+        assert edges_of(read_graph(path)) == pairs
 
 
 def test_names_with_spaces_and_commas_need_no_option(file):
@@ -256,7 +264,7 @@ def test_what_pandas_writes_to_parquet_comes_back(tmp_path_factory, edges):
 @given(order=st.permutations(range(12)))
 def test_ids_from_zero_keep_their_rows_in_any_order_of_lines(tmp_path_factory, order):
     path = tmp_path_factory.mktemp("graph") / "edges"
-    path.write_text("".join(f"{u} {v}\n" for u, v in itertools.pairwise(order)))
+    path.write_text("".join(f"{u} {v}\n" for u, v in pairwise(order)))
     assert read_graph(path).edge_index.tolist() == [order[:-1], order[1:]]
 
 

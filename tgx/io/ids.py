@@ -9,15 +9,24 @@ import pyarrow.compute as pc
 
 from tgx.io.errors import listed
 
+_MAX_DIGITS = 9
+_MAX_SLOTS_PER_ID = 4
+
 
 def number_ids(parts: Sequence[pa.Array]) -> tuple[np.ndarray, list[str]]:
     """The row of each id, and the distinct ids in order: by value if all are digits, else as text.
 
     So the rows do not depend on the order of the lines, and the ids 0 to n - 1 keep their places.
     """
-    encoded = pc.dictionary_encode(pa.chunked_array(parts, pa.string()))
-    if len(encoded) == 0:
+    ids = pa.chunked_array(parts, pa.string())
+    if len(ids) == 0:
         return np.empty(0, np.int64), []
+    if (numbers := _small_numbers(ids)) is not None:
+        is_present = np.zeros(numbers.max() + 1, bool)
+        is_present[numbers] = True
+        return (is_present.cumsum() - 1)[numbers], list(map(str, is_present.nonzero()[0].tolist()))
+
+    encoded = pc.dictionary_encode(ids)
     names = encoded.chunks[-1].dictionary
     keys = {"length": pc.binary_length(names), "text": names}
     if not pc.all(pc.ascii_is_decimal(names)).as_py():
@@ -27,6 +36,17 @@ def number_ids(parts: Sequence[pa.Array]) -> tuple[np.ndarray, list[str]]:
     rank[order] = np.arange(len(order))
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
     return rank[codes], names.take(order).to_pylist()
+
+
+def _small_numbers(ids: pa.ChunkedArray) -> np.ndarray | None:
+    """The ids as indices into a short table, far faster than hashing, if that loses nothing."""
+    length = pc.binary_length(ids)
+    if pc.max(length).as_py() > _MAX_DIGITS or not pc.all(pc.ascii_is_decimal(ids)).as_py():
+        return None
+    if pc.any(pc.and_(pc.starts_with(ids, "0"), pc.greater(length, 1))).as_py():
+        return None
+    numbers = ids.cast(pa.int32()).to_numpy()
+    return numbers if numbers.max() < _MAX_SLOTS_PER_ID * len(numbers) else None
 
 
 def counted_ids(count: int, first: int = 0) -> list[str]:
