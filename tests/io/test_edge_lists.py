@@ -106,6 +106,7 @@ def test_ids_that_resemble_a_header_are_data(file, text):
         ("Friends of ours\n1 2\n2 3\n", [("skip_rows", 1)], [2]),
         ('1 2\n"3 4\n5 6\n', [("quoting", False)], [3]),
         ("1 2 3 4\n2 3\n3 1 4\n4\n", [("format", "adjlist")], [6]),
+        ("Friends,\n1,2\n2,3\n", [("skip_rows", 1)], [2]),
         ("1|2\n2|3\n", [("delimiter", "|")], [2]),
         ("Zoë ann\nann bob\n".encode("cp1252"), [("encoding", "cp1252")], [2]),
         ("a b\nb c\n".encode("utf-16"), [("encoding", "utf-16")], [2]),
@@ -130,7 +131,8 @@ def test_the_decimal_mark_settles_thousands(file):
     assert read_graph(path, decimal=",").edge_weight.tolist() == [1.25, 4]
     assert read_graph(path, decimal=".").edge_weight.tolist() == [1250, 4]
     assert read_graph(file("1;2;1,250\n")).edge_weight.tolist() == [1.25]
-    assert read_graph(file("1;2;1.250,5\n"), decimal=",").edge_weight.tolist() == [1250.5]
+    assert read_graph(file("1;2;1.250,5\n")).edge_weight.tolist() == [1250.5]
+    assert read_graph(file('1,2,"1,250.5"\n')).edge_weight.tolist() == [1250.5]
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ class HeaderSearch:
             if any(i in named for i in text) and not any(map(is_number, ids)):
                 return Verdict.USUAL_NAMES
             if recurs:
-                return Verdict.DATA if text[0] < self.num_ids else Verdict.UNCLEAR
+                return Verdict.DATA if numeric[0] < self.num_ids else Verdict.UNCLEAR
             is_clear = any(shares[i] == 1 for i in text)
             is_clear &= not any(is_number(row[i]) for i in numeric)
             return Verdict.TEXT_ABOVE_NUMBERS if is_clear else Verdict.UNCLEAR

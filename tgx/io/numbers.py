@@ -34,6 +34,9 @@ def parse_numbers(
 
 
 def _find_decimal(cells: pa.Array, delimiter: str | None, refuse: Refuse) -> str:
+    for decimal, mark in (".,", ",."):
+        if pc.any(pc.match_substring_regex(cells, rf"\d[{mark}]\d{{3}}[{decimal}]\d")).as_py():
+            return decimal
     has_comma = pc.match_substring_regex(cells, r"^[-+\d.]*,[\d.,eE+-]*$")
     if has_comma.true_count == 0:
         return "."

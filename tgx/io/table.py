@@ -51,6 +51,7 @@ class Table(ABC):
         width: The number of columns.
         notes: Each choice that was made in reading it.
         index_column: Where the ids are, if no name tells.
+        first_line: In text, the first line of data, which might be a title instead.
     """
 
     source: str
@@ -58,6 +59,7 @@ class Table(ABC):
     width: int
     notes: list[str]
     index_column: int = 0
+    first_line: int | None = None
     decimal: str | None = None
     delimiter: str | None = None
 
@@ -130,7 +132,9 @@ class Batch:
         with reading(f"{self.table.source}, {label},", "ids"):
             cells = cells.cast(pa.string())
         if (row := pc.index(pc.binary_length(cells).fill_null(0), 0).as_py()) >= 0:
-            raise self.error(row, f"the id in {label} is empty.")
+            line = int(self.lines[row])
+            remedies = [("skip_rows", line)] if line == self.table.first_line else []
+            raise self.error(row, f"the id in {label} is empty.", *remedies)
         return cells
 
     def numbers(self, columns: Sequence[int], *remedies: tuple[str, Any]) -> np.ndarray:

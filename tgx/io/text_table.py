@@ -74,6 +74,7 @@ class TextTable(Table):
     """
 
     delimiter: str
+    first_line: int
 
     def __init__(
         self,
@@ -213,7 +214,7 @@ class TextTable(Table):
             if quoting and b'"' in text and (row := first_broken_quote(lines.text, delimiter)) >= 0:
                 raise ReadError(
                     f"{self.source}, line {lines.number[row]}: a quoted field does not end at a "
-                    f"delimiter on the same line.",
+                    f"delimiter. A field cannot span lines.",
                     ("quoting", False),
                 )
             yield lines, text
