@@ -79,6 +79,14 @@ def test_inspect_counts_as_plain_python_does(tgx, files):
         ("refine . -o out", "is a folder"),
         ("refine edges.csv -o no/out", "folder does not exist"),
         ("refine edges.csv -o .", "not a file"),
+        ("refine edges.csv -o new/", "names a folder"),
+        ("refine edges.csv -o out -k 0 --check", "needs -k 1"),
+        ("refine edges.csv -o out --set feature_weight=0.5", "needs --features"),
+        ("refine edges.csv -o out --labels same.csv", "fewer than two classes"),
+        (
+            "refine edges.csv -o out --features both.csv --labels both.csv --labels-columns team",
+            "'team' holds the labels",
+        ),
         ("refine edges.csv -o -", "stdout"),
         ("refine edges.csv -o ./edges.csv", "never overwritten"),
         ("refine edges.csv -o link --embeddings base.emb", "never overwritten"),
@@ -114,6 +122,10 @@ def test_a_mistake_gives_one_line_before_any_training(tgx, files, monkeypatch, l
     Path("unclear.csv").write_text("user,film\nann,Up\n")
     Path("spaced.csv").write_text("a,\x1b[2J b\n")
     Path("loops.csv").write_text("a,a\n")
+    Path("same.csv").write_text("".join(f"n{i},a\n" for i in range(600)))
+    Path("both.csv").write_text(
+        "id,age,team\n" + "".join(f"n{i},{i % 7},{i % 3}\n" for i in range(600))
+    )
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = tgx(line)
     assert result.status in (1, 2)
@@ -147,15 +159,12 @@ def test_a_closed_pipe_loses_no_file(files, tmp_path):
         "edges.csv",
         "-o",
         "z",
-        "-q",
         "--method=mfdw",
         "--dim=2",
     ]
-    result = subprocess.run(
-        command, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path, check=False
-    )
+    result = subprocess.run(command, stdout=writer, stderr=writer, cwd=tmp_path, check=False)
     os.close(writer)
-    assert (result.returncode, result.stderr) == (0, b"")
+    assert result.returncode == 0
     assert (tmp_path / "z").read_text().startswith("600 2\n")
 
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from matplotlib.image import imread
@@ -9,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tgx.io import read_embeddings, write_embeddings
 from tgx.nn import DeepWalk, MetaTailRefiner
+from tgx.workflow.stored_refiner import StoredRefiner
 
 QUICK = "refine edges.csv --set epochs=1"
 
@@ -50,6 +52,8 @@ def test_nodes_that_the_embedding_lacks_are_new_nodes(tgx, files):
     result = tgx(f"{QUICK} -o out --embeddings old.emb --features x.npz --labels labels.csv --json")
     assert sorted(result.json["embeddings"]["missing"]) == sorted(files.names[::10])
     assert result.json["new_nodes"]["num_refined"] == 60
+    heads = files.head_mask & ~is_new
+    assert rows("out", files)[heads].equal(files.z[heads])
     z, center = rows("out", files)[is_new], files.z.mean(dim=0)
     assert torch.cosine_similarity(z - center, files.z[is_new] - center).mean() > 0.5
 
@@ -78,7 +82,21 @@ def test_a_saved_model_repeats_its_rows_and_embeds_later_nodes(tgx, files, monke
     assert result.json["new_nodes"]["num_refined"] == 1
     z = read_embeddings("third", [*files.names, "late"]).values
     torch.testing.assert_close(z[:600], rows("first", files))
-    assert tgx("refine edges.csv -o fourth --model m.tgx --embeddings first").status == 0
+    assert result.json["stored_rows"]["missing"] == ["late"]
+    tgx("refine edges.csv -o fourth --model m.tgx --embeddings first")
+    assert Path("fourth").read_text() == Path("third").read_text()
+
+
+def test_a_saved_model_keeps_its_threshold_and_asks_for_its_features(tgx, files):
+    frame = pd.DataFrame(files.x.numpy(), files.names).add_prefix("f")
+    frame.to_csv("x.csv")
+    frame.iloc[:, ::-1].to_csv("reversed.csv")
+    k = next(k for k in range(5, 99) if k + 1 not in files.edge_index[0].bincount())
+    tgx(f"{QUICK} -o out --embeddings base.emb --features x.csv --save-model m.tgx -k {k}")
+    assert StoredRefiner.load(Path("m.tgx")).k == k
+    assert "fitted with 32 features" in tgx("refine edges.csv -o b --model m.tgx").err
+    assert "in that order" in tgx("refine edges.csv -o b --model m.tgx --features reversed.csv").err
+    assert tgx("refine edges.csv -o b --model m.tgx --features x.csv").status == 0
 
 
 def test_a_saved_model_refuses_another_embedding_space(tgx, files):

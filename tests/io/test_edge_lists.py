@@ -42,6 +42,9 @@ NAMED = [("ann", "bob"), ("bob", "cy"), ("cy", "di")]
         '"source","target","weight"\n"1","2","0.5"\n"2", "3" ,"2"\n"10","1","1.25"\n',
         "weight,target,note,source\n0.5,2,,1\n2,3,x;y,2\n1.25,1,,10\n",
         "id,node1,node2,weight\n7,1,2,0.5\n8,2,3,2\n9,10,1,1.25\n",
+        '"from" "to" "weight"\n"1" 1 2 0.5\n"2" 2 3 2\n"3" 10 1 1.25\n',
+        "# note\n# src dst year weight\n1 2 1999 0.5\n2 3 1999 2\n10 1 2001 1.25\n",
+        "tx_id,from_ip,from_port,to_ip,weight:float\n7,1,80,2,0.5\n8,2,80,3,2\n9,10,80,1,1.25\n",
         ",0,1,2\n0,1,2,0.5\n1,2,3,2\n2,10,1,1.25\n",
         "1 2 0.5 1700000000\n2 3 2 1700000001\n10 1 1.25 1700000002\n",
         "1,2,0.5,x;y\n2,3,2,x;z\n10,1,1.25,y;z\n",
@@ -64,6 +67,11 @@ def test_a_file_as_people_save_it_gives_the_clean_graph(file, text):
         ("user_id\tfriend_id\nann\tbob\nbob\tcy\ncy\tdi\n", 1),
         ("Friends\ngene_a,gene_b\nann,bob\nbob,cy\ncy,di\n", 2),
         ("wer,wen,jahr\nann,bob,1999\nbob,cy,2001\ncy,di,2003\n", 1),
+        (",p,q\n0,ann,bob\n1,bob,cy\n2,cy,di\n", 1),
+        ("V1,V2\nann,bob\nbob,cy\ncy,di\n", 1),
+        ("SOURCE_SUB,TARGET_SUB\nann,bob\nbob,cy\ncy,di\n", 1),
+        (":START_ID(Actor),:END_ID(Film)\nann,bob\nbob,cy\ncy,di\n", 1),
+        ("#node1\tnode2\nann\tbob\nbob\tcy\ncy\tdi\n", 1),
         ("date,user,item\nMay,ann,bob\nMay,bob,cy\nJune,cy,di\n", 1),
     ],
     ids=repr,
@@ -82,6 +90,7 @@ def test_a_header_is_no_edge_and_a_first_edge_no_header(file, text, header):
         "source a\na sink\n",
         "NA 1\n1 2\n2 3\n",
         "Zoë 1\n1 2\n2 3\n",
+        "v1 v2\nv2 v3\n",
         "a b\n",
     ],
     ids=repr,
@@ -107,6 +116,12 @@ def test_ids_that_resemble_a_header_are_data(file, text):
         ('1 2\n"3 4\n5 6\n', [("quoting", False)], [3]),
         ("1 2 3 4\n2 3\n3 1 4\n4\n", [("format", "adjlist")], [6]),
         ("Friends,\n1,2\n2,3\n", [("skip_rows", 1)], [2]),
+        ("0,1\na,b\nb,c\n", [("header", True), ("header", False)], [2, 3]),
+        ("#été ml\nml dl\n", [("comments", "")], [2]),
+        ("5,2\n#ai,2\n6,3\n", [("comments", "")], [3]),
+        ("a;b;1.250\nb;c;980\n", [("decimal", ","), ("decimal", ".")], [2, 2]),
+        ("1::2::5\n2::3::4\n", [("delimiter", "::")], [2]),
+        ("a -> b\nb -> c\n", [("delimiter", "->")], [2]),
         ("1|2\n2|3\n", [("delimiter", "|")], [2]),
         ("Zoë ann\nann bob\n".encode("cp1252"), [("encoding", "cp1252")], [2]),
         ("a b\nb c\n".encode("utf-16"), [("encoding", "utf-16")], [2]),
@@ -171,6 +186,22 @@ def test_a_file_with_no_edges_is_refused(file, text):
         read_graph(file(text))
 
 
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ("rating_id,user_id,movie_id\n1,2,3\n", "g", "unclear which"),
+        ("Ann Lee E1 {}\nBo Wu E2 {}\n", "g", "hold its delimiter"),
+        ("0 1 0 1 0 1\n1 0 1 0 1 0\n" * 3, "g", "adjacency matrix"),
+        ("0\t1,2\n1\t2\n2\t0\n", "g.adj", "mixes delimiters"),
+        ("a\nb\nhead tail\nc a\n", "g.adj", "a title or data"),
+        ("A pp B\n", "g.sif", "not supported"),
+    ],
+)
+def test_other_layouts_do_not_pass_for_edges(file, text, name, message):
+    with pytest.raises(ReadError, match=message):
+        read_graph(file(text, name))
+
+
 def test_an_endless_line_is_refused_in_bounded_memory(file):
     path = file(gzip.compress(b"1 2\n") + gzip.compress(b"7" * (1 << 24), 1) * 200, "edges.gz")
     tracemalloc.start()
@@ -189,10 +220,10 @@ def test_gzip_is_read_and_a_cut_one_is_refused(file):
 
 
 def test_columns_can_be_chosen_and_ignored_ones_are_named(file):
-    path = file("p,q,r,rating\n1,2,3,4\n")
+    path = file("p,q,r,stars\n1,2,3,4\n")
     assert edges_of(read_graph(path)) == [("1", "2")]
-    assert "no weights; ignored column 'r', column 'rating'" in read_graph(path).summary
-    assert edges_of(read_graph(path, source="R", target=0, weight="rating")) == [("3", "1", 4)]
+    assert "no weights; ignored column 'r', column 'stars'" in read_graph(path).summary
+    assert edges_of(read_graph(path, source="R", target=0, weight="stars")) == [("3", "1", 4)]
     assert edges_of(read_graph(file("1 2 -1\n"), weight=False)) == [("1", "2")]
     with pytest.raises(ReadError, match="unclear which"):
         read_graph(file("id,user,film\n1,2,3\n"))
@@ -202,7 +233,7 @@ def test_columns_can_be_chosen_and_ignored_ones_are_named(file):
     ("options", "message"),
     [
         ({"header": 0}, "True, False or None"),
-        ({"delimiter": "::"}, "one ASCII character"),
+        ({"delimiter": "→"}, "ASCII"),
         ({"decimal": ";"}, "'decimal'"),
         ({"weight": "w"}, "no column 'w'"),
         ({"source": 0}, "both"),
@@ -287,3 +318,4 @@ def test_an_adjacency_list_may_span_blocks_and_have_a_header(file, monkeypatch):
     data = read_graph(file("node,neighbors\r\n1,2,3,\r\n4\r\n\r\n2,1\r\n3,1,2", "g.adj"))
     assert edges_of(data) == [("1", "2"), ("1", "3"), ("2", "1"), ("3", "1"), ("3", "2")]
     assert data.num_nodes == 4
+    assert edges_of(read_graph(file("0: 1\n1: 0\n", "g.adj"))) == [("0", "1"), ("1", "0")]

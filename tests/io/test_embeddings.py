@@ -69,6 +69,10 @@ def test_a_cut_or_lying_word2vec_file_is_refused(file, text, message):
         read_embeddings(file(text))
 
 
+def test_no_row_of_a_glove_file_is_a_header_or_a_comment(file):
+    assert read_embeddings(file("name 0.1 0.2\n# 1 2\nb 3 4\n")).node_names == ["name", "#", "b"]
+
+
 def test_a_row_of_nan_in_an_archive_is_refused_by_its_id(tmp_path):
     np.savez(tmp_path / "z.npz", z=[[1.0], [np.nan]], node_names=["a", "b"])
     with pytest.raises(ReadError, match="row of 'b' holds NaN"):

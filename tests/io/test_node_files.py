@@ -26,6 +26,9 @@ def labels_of(result):
         "Our labels\nid,age,label\nNA,3,red\n007,4,blue\n",
         "label,node_id\nred,NA\nblue,007\n",
         ",id,colour\n0,NA,red\n1,007,blue\n",
+        ",0\nNA,red\n007,blue\n",
+        "cluster,user_id\nred,NA\nblue,007\n",
+        '"id" "label"\n"1" "NA" "red"\n"2" "007" "blue"\n',
         "NA\tred\n007\tblue\nNA\tred\n",
     ],
     ids=repr,
@@ -78,7 +81,10 @@ def test_labels_from_parquet_and_matrices(tmp_path):
         ("id,age,town\nNA,3,Rome\n", r"unclear .* Try columns=\['town'\]"),
         ("id,age,label\nNA,3,a,b\n7,3,a\n", "row of 'NA' has more fields"),
         ("x a\ny b\n", "shares no id with the graph. It has 'x', 'y', and the graph has '007'"),
-        ("NA,a\n,b\n", "line 2: the id"),
+        (",account,label\n0,NA,a\n1,7,b\n", "id_column=0 or id_column=1"),
+        ("NA 0 1 0 0 a\n7 1 0 0 0 b\n", r"columns=\[5\]"),
+        ("id,tags\nNA,['a']\n", "list as text"),
+        ("NA,a\n,b\n7,b\n", "line 2: the id"),
     ],
 )
 def test_unclear_labels_are_refused(file, text, message):
@@ -94,7 +100,7 @@ def test_unclear_labels_are_refused(file, text, message):
         "name;a;b\r\nNA;3;4,5\r\n007;1;-2",
         ",0,1\nNA,3,4.5\n007,1,-2\n",
         "a,b,id\n3,4.5,NA\n1,-2,007\n",
-        "id,a,label,town,b\nNA,3,0,Rome,4.5\n007,1,1,Oslo,-2\n",
+        "id,a,label,town,b,y\nNA,3,0,Rome,4.5,0\n007,1,1,Oslo,-2,1\n",
         "NA 3 4.5\n007 1 -2\nNA 3 4.5\n",
     ],
     ids=repr,
@@ -114,6 +120,23 @@ def test_a_row_whose_id_is_a_hashtag_is_no_comment(file):
     assert result.values.tolist() == [[3, 4], [1, 2]]
 
 
+def test_ids_in_a_frames_index_or_beside_a_matrix_are_used(tmp_path):
+    frame = pd.DataFrame({"a": [2, 0, 1]}, index=pd.RangeIndex(3, name="who"))
+    frame.to_parquet(tmp_path / "x.parquet")
+    arrays = {"ids": [1.0, 2, 0], "values": [[0], [1], [2]]}
+    np.savez(tmp_path / "x.npz", **arrays)
+    scipy.io.savemat(tmp_path / "x.mat", arrays)
+    for name in ("x.parquet", "x.npz", "x.mat"):
+        assert read_features(tmp_path / name, "012").values.tolist() == [[2], [0], [1]]
+
+
+def test_captions_are_no_classes(file):
+    with pytest.raises(ReadError, match="no two nodes"):
+        read_labels(
+            file("Id,Label,part\n" + "".join(f"{i},n{i},0\n" for i in range(30))), range(30)
+        )
+
+
 def test_features_from_parquet_and_sparse_files(tmp_path):
     frame = pd.DataFrame({"a": [3, 1], "b": [True, False], "c": [[0.5], [2]]}, index=["NA", "007"])
     frame.to_parquet(path := tmp_path / "x.parquet")
@@ -131,6 +154,7 @@ def test_features_from_parquet_and_sparse_files(tmp_path):
         ("NA,1,2\n7,,4\n", "line 2: '' in column 1"),
         ("NA 1 2\n7 3 nan\n", "line 2: 'nan'"),
         ("NA 1 2\n7 3 4\nNA 1 5\n", r"1 id\(s\) recur with different rows: 'NA'"),
+        ('id,degree,z\nNA,1,"[0.1, 0.2]"\n', "lists as text"),
         ("NA red\n7 blue\n", "no column of numbers"),
     ],
 )
@@ -152,7 +176,7 @@ def test_unmatched_and_repeated_ids_are_counted_and_named(file, read):
 
 
 def test_ids_that_count_from_another_start_are_not_joined_silently(file):
-    path = file("".join(f"{i + 1} {i}.5\n" for i in range(30)))
+    path = file("".join(f"{i + 1} {i}.5\n" for i in range(30) if i != 9))
     with pytest.raises(ReadError, match=r"'30'.* id_offset=-1 or id_offset=0"):
         read_features(path, range(30))
     assert read_features(path, range(30), id_offset=-1).values[:2].tolist() == [[0.5], [1.5]]

@@ -1,6 +1,5 @@
 """The ``tgx`` command. Torch is imported only once the arguments and paths are known to be good."""
 
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -28,7 +27,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"tgx: error: {describe(error)}", file=sys.stderr)
         return 1
-    finally:
-        if console.is_closed:  # Python would otherwise complain of the pipe as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

@@ -26,5 +26,5 @@ def run(args: Namespace, console: Console) -> None:
     cls = getattr(tgx.nn, method.class_name)
     model = steps.build(cls, sizes, [*method.settings, *args.set], args).to(device)
 
-    console.progress(f"training {method.class_name}")
+    console.progress(f"training {args.method}")
     steps.write(args, console, model.fit_embed(data.to(device)), names)

@@ -9,8 +9,16 @@ from tgx.cli.console import describe
 from tgx.cli.file_options import add_file_options
 from tgx.cli.methods import METHODS, method_name
 
-_FILE: dict[str, Any] = {"metavar": "FILE", "type": Path}
 _MAX_SEED = 2**63 - 1
+
+
+def _file(text: str) -> Path:
+    if text.endswith("/"):  # A Path would forget that.
+        raise ArgumentTypeError(f"{text!r} names a folder, not a file")
+    return Path(text)
+
+
+_FILE: dict[str, Any] = {"metavar": "FILE", "type": _file}
 
 
 class _Parser(ArgumentParser):
@@ -82,7 +90,7 @@ def _add_embed(parser: ArgumentParser) -> None:
 
 def _add_output(parser: ArgumentParser) -> None:
     text = "OUT.npz, OUT.parquet, or else word2vec text"
-    parser.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help=text)
+    parser.add_argument("-o", "--output", metavar="OUT", type=_file, required=True, help=text)
 
 
 def _add_k(parser: ArgumentParser, default: int | None) -> None:

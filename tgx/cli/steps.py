@@ -17,7 +17,6 @@ from tgx.cli.console import Console
 from tgx.cli.file_options import file_options, spell
 from tgx.io.write import check_ids, output_format
 from tgx.nn import Embedder
-from tgx.utils.checks import NO_EDGES
 
 Model = TypeVar("Model", bound=Embedder)
 _READERS: dict[str, Callable[..., io.NodeValues]] = {
@@ -56,7 +55,7 @@ def read_graph(args: Namespace, console: Console) -> tuple[Data, list[str]]:
         check_ids(names, output_format(args.output))
         is_link = data.edge_index[0] != data.edge_index[1]
         if not (is_link if data.edge_weight is None else is_link & (data.edge_weight > 0)).any():
-            raise ValueError(f"{args.edges}: {NO_EDGES.partition('. ')[0]}.")
+            raise ValueError(f"{args.edges} has no edges between distinct nodes.")
     return data, names
 
 
@@ -72,9 +71,13 @@ def read_joined(
         warnings.catch_warnings(action="ignore", category=io.UnmatchedIdsWarning),
     ):
         joined = _READERS[file](getattr(args, file), names, **options)
-    keys = ("summary", "missing", "unmatched", "repeated", "class_names")
-    console.result(file, joined, {key: getattr(joined, key) for key in keys})
+    show_joined(console, file, joined)
     return joined
+
+
+def show_joined(console: Console, name: str, joined: io.NodeValues) -> None:
+    keys = ("summary", "missing", "unmatched", "repeated", "class_names")
+    console.result(name, joined, {key: getattr(joined, key) for key in keys})
 
 
 def build(

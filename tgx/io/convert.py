@@ -19,11 +19,13 @@ def from_pandas(
     frame: Any, *, source: Column | None = None, target: Column | None = None, weight: Weight = None
 ) -> Data:
     r"""A graph from a frame with one edge a row. The options are those of :func:`read_graph`."""
+    frame = frame.reset_index() if frame.index.nlevels > 1 else frame
     columns = [
         column.map(str, na_action="ignore") if column.dtype == object else column
         for _, column in frame.items()
     ]
-    table = pa.table(list(map(pa.array, columns)), names=list(map(str, frame.columns)))
+    with reading("The frame", "a table"):
+        table = pa.table(list(map(pa.array, columns)), names=list(map(str, frame.columns)))
     return from_edge_table(ArrowTable("The frame", table), source, target, weight)
 
 
@@ -51,7 +53,7 @@ def from_networkx(graph: Any, *, weight: str | Literal[False] = "weight") -> Dat
     Args:
         graph: Any kind of networkx graph. The id of a node is :obj:`str(node)`.
         weight: The attribute that holds the weights, or :obj:`False` for none. An edge that lacks
-            it has weight 1.
+            it has weight 1, and one of weight 0 is left out.
     """
     if weight not in ("weight", False) and not any(weight in a for *_, a in graph.edges(data=True)):
         raise ValueError(f"No edge has the attribute {weight!r}.")

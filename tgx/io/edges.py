@@ -1,5 +1,6 @@
 """From a table or a matrix to a graph."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -14,9 +15,10 @@ from tgx.io.ids import distinct_names, number_ids
 from tgx.io.matrices import Matrix
 from tgx.io.numbers import FLOAT32_OVERFLOW
 from tgx.io.table import Batch, Column, Table
-from tgx.io.vocabulary import NODE_ROLES
+from tgx.io.vocabulary import NODE_ROLES, stem
 
 Weight = Column | Literal[False] | None
+_ARROWS = {"|", "->", "--", "=>", "-", ":"}
 _NO_WEIGHTS = ("weight", False)
 
 
@@ -93,25 +95,30 @@ def _find_ends(table: Table, source: Column | None, target: Column | None) -> tu
             raise ValueError("'source' and 'target' are the same column.")
         return table.position(source), table.position(target)
     if table.width < 2:
+        mark = re.search(r"::|[|:]", "".join(table.head(0)[:1]))
+        remedies = [("delimiter", mark[0])] if mark else []
+        raise ReadError(f"{table.source} has one column, but an edge needs two.", *remedies)
+    if table.width > 2 and len(marks := set(table.head(1))) == 1 and marks <= _ARROWS:
         raise ReadError(
-            f"{table.source} has one column, but an edge needs two.", ("delimiter", "|")
+            f"{table.source} has {listed(list(marks))} between its ids.", ("delimiter", min(marks))
         )
 
-    roles = table.roles
+    roles, names = table.roles, table.names or []
     if "source" in roles and "target" in roles:
         return roles.index("source"), roles.index("target")
     free = [i for i, role in enumerate(roles) if role not in ("index", "weight")]
-    if len(free) <= 2:
-        return (free[0], free[1]) if len(free) == 2 else (0, 1)
-    # A column that is named just "id" may number the edges.
-    nodes = [i for i in free if roles[i] in NODE_ROLES and roles[i] != "id"]
-    if len(nodes) == 2 or nodes[:2] == free[:2]:
-        return nodes[0], nodes[1]
-    if set(nodes) <= set(free[:2]) and (roles[free[0]] != "id" or roles[free[1]] == "id"):
+    nodes = [i for i in free if roles[i] == "node"]
+    if len(free) <= 2 or len(nodes) == 2:
+        first, second = next(ends for ends in (free, nodes, (0, 1)) if len(ends) == 2)
+        return first, second
+    # Else the first two, unless a later one is as likely, or the first may number the edges.
+    is_pair = bool(names) and stem(names[free[0]])[:-1] == stem(names[free[1]])[:-1]
+    has_rival = any(roles[i] in NODE_ROLES for i in free[2:]) or roles[free[0]] == "id"
+    if is_pair or not has_rival:
         return free[0], free[1]
     raise ReadError(
-        f"{table.source}: it is unclear which of the columns {listed(table.names or [])} are the "
-        f"ends of an edge. Name them with the options 'source' and 'target'."
+        f"{table.source}: it is unclear which of the columns {listed(names)} are the ends of an "
+        f"edge. Name them with the options 'source' and 'target'."
     )
 
 
@@ -123,7 +130,7 @@ def _find_weights(table: Table, weight: Weight, ends: tuple[int, int]) -> int | 
     free, roles = [i for i in range(table.width) if i not in ends], table.roles
     names = [name.lower() for name in table.names or []]
     if not names or all(map(str.isdecimal, names[1:])):
-        free = [i for i in free if i > max(ends)]
+        free = [i for i in free if i > max(ends) and i != table.index_column]
         return free[0] if free and table.holds_numbers(free[0]) else None
     certain = [i for i in free if roles[i] == "weight" and "weight" in names[i]]
     likely = [

@@ -20,7 +20,9 @@ _BY_SUFFIX = {
     ".mat": "mat",
     ".npz": "npz",
 }
-_OTHER_SUFFIXES = ".bin .bz2 .gexf .gml .graphml .h5 .json .net .npy .pkl .pt .xls .xlsx .xz .zip"
+_OTHER_SUFFIXES = (
+    ".bin .bz2 .dot .gexf .gml .graphml .h5 .json .lgl .net .npy .pkl .pt .sif .xls .xlsx .xz .zip"
+)
 
 
 def find_format(path: Path, given: str | None, choices: tuple[str, ...]) -> str:

@@ -1,6 +1,4 @@
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,7 @@ from tgx.io.edges import Weight, build_graph, from_edge_table, from_matrix
 from tgx.io.errors import ReadError, shown
 from tgx.io.formats import MATRIX_FORMATS, find_format, refuse_unused, text_options
 from tgx.io.ids import number_ids
-from tgx.io.lines import Lines, read_lines
+from tgx.io.lines import Lines, peek, read_lines
 from tgx.io.matrices import read_matrix
 from tgx.io.table import ArrowTable, Column
 from tgx.io.text_table import TextOptions, TextTable, UnevenRowError
@@ -21,6 +19,7 @@ from tgx.io.vocabulary import is_number
 
 _FORMATS = ("edgelist", "adjlist", "parquet", *MATRIX_FORMATS)
 _USUAL_KEYS = ("network", "adj", "adj_matrix", "adjacency", "a", "w", "graph")
+_MAX_EDGE_COLUMNS = 5
 # The edge attributes that networkx.write_edgelist appends by default.
 _ATTRIBUTES = r"([ \t,;])\{('.*)?\}\s*$"
 _WEIGHT_ATTRIBUTE = r"([ \t,;])\{.*'weight': (?:np\.\w+\()?([^,})]+).*\}\s*$"
@@ -69,7 +68,22 @@ def read_graph(
         refuse_unused(path, format, source=source, target=target, weight=weight or None)
         return _read_adjacency_list(path, text)
 
-    table = TextTable(path, text, num_ids=2, blocks=_edge_lines(path, text))
+    return _read_edge_list(path, text, source, target, weight)
+
+
+def _read_edge_list(
+    path: Path, options: TextOptions, source: Column | None, target: Column | None, weight: Weight
+) -> Data:
+    blocks, top = peek(read_lines(path, options.encoding))
+    if "".join(top[:1]).startswith("%%MatrixMarket"):
+        raise ReadError(f"{path} is a Matrix Market file.", ("format", "mtx"))
+    top = [line for line in top if line.strip() and line[0] not in "#%"]
+    has_dicts = bool(top) and all(re.search(_ATTRIBUTES, line) for line in top)
+    table = TextTable(
+        path, options, num_ids=2, blocks=map(_weights_of_dicts, blocks) if has_dicts else blocks
+    )
+    if has_dicts and table.width != 3:
+        raise ReadError(f"{path} has ids that hold its delimiter. Write it with another one.")
     try:
         data = from_edge_table(table, source, target, weight)
     except UnevenRowError as error:
@@ -77,44 +91,52 @@ def read_graph(
             raise ReadError(error.problem, ("format", "adjlist")) from None
         raise
     _refuse_doubtful_comments(table, data.node_names)
+    if source is None:
+        _refuse_matrix(table, data.num_edges)
     return data
 
 
-def _edge_lines(path: Path, options: TextOptions) -> Iterator[Lines]:
-    """The lines, with the dicts that networkx writes replaced by the weights in them."""
-    blocks = read_lines(path, options.encoding)
-    first = list(islice(blocks, 1))
-    top = [line for lines in first for line in lines.text[:100].to_pylist()]
-    if any(line.startswith("%%MatrixMarket") for line in top[:1]):
-        raise ReadError(f"{path} is a Matrix Market file.", ("format", "mtx"))
-    top = [line for line in top if line.strip() and line[0] not in "#%"]
-    has_dicts = top and all(re.search(_ATTRIBUTES, line) for line in top)
-    for lines in chain(first, blocks):
-        if has_dicts:
-            weighted = pc.replace_substring_regex(lines.text, _WEIGHT_ATTRIBUTE, r"\1\2")
-            lines = lines._replace(text=pc.replace_substring_regex(weighted, _ATTRIBUTES, r"\11"))
-        yield lines
+def _weights_of_dicts(lines: Lines) -> Lines:
+    weighted = pc.replace_substring_regex(lines.text, _WEIGHT_ATTRIBUTE, r"\1\2")
+    return lines._replace(text=pc.replace_substring_regex(weighted, _ATTRIBUTES, r"\11"))
 
 
 def _read_adjacency_list(path: Path, options: TextOptions) -> Data:
     table = TextTable(path, options, num_ids=2, is_ragged=True)
     owners, line, _, neighbors = table.cells(0)
+    if pc.all(pc.ends_with(owners, ":")).as_py():
+        owners = pc.utf8_slice_codeunits(owners, 0, -1)
     rows, names = number_ids([owners, neighbors])
+    if joined := [name for name in names if "," in name and re.fullmatch(r"[\d, ]+", name)]:
+        raise ReadError(f"{path} mixes delimiters, as in {shown(joined[0])}. Use one throughout.")
     _refuse_doubtful_comments(table, names)
     edge_index = np.stack([rows[line], rows[len(owners) :]])
     return build_graph(table.source, ["an adjacency list", *table.notes], edge_index, None, names)
 
 
+def _refuse_matrix(table: TextTable, num_rows: int) -> None:
+    is_square = table.width - num_rows in (0, 1) and table.width > _MAX_EDGE_COLUMNS
+    if is_square and all(map(table.holds_numbers, range(1, table.width))):
+        raise ReadError(
+            f"{table.source} looks like an adjacency matrix, which is read only from .mtx, .mat or "
+            f".npz. If it lists edges, name their ends with the options 'source' and 'target'."
+        )
+
+
 def _refuse_doubtful_comments(table: TextTable, names: list[str]) -> None:
     """Hashtags are ids, so a line that starts with one must not vanish as a comment."""
-    if not table.doubtful_comments:
+    doubtful = {n: text for n, text in table.comments.items() if re.match(r".\w", text)}
+    doubtful.pop(table.header_line, None)
+    if table.options.comments is not None or not doubtful:
         return
-    initials = {name[0] for name in names}
-    has_text_ids = not all(is_number(row[0]) for row in table.sample)
-    for line, text in sorted(table.doubtful_comments.items()):
-        if text[0] in initials or (
-            has_text_ids and line > table.first_line and len(table.split([text])[0]) == table.width
-        ):
+    known, initials = set(names), {name[0] for name in names}
+    has_text_ids = not all(map(is_number, table.head(0)))
+    for line, text in sorted(doubtful.items()):
+        (row,) = table.split([text])
+        is_like_an_edge = len(row) == table.width > 1 and (
+            has_text_ids or (row[1] in known and not is_number(row[0][1:]))
+        )
+        if is_like_an_edge or text[0] in initials:
             raise ReadError(
                 f"{table.source}, line {line}: {shown(text)} may be a comment or an edge.",
                 ("comments", ""),

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from tgx.io.errors import ReadError, listed
-from tgx.io.vocabulary import NODE_ROLES, is_missing, is_number, is_text, role, stem
+from tgx.io.vocabulary import (
+    NODE_ROLES,
+    PAIRS,
+    counts_up,
+    is_missing,
+    is_number,
+    is_text,
+    role,
+    stem,
+)
 
 _MAX_TITLE_ROWS = 10
 _JUDGED_COLUMNS = 16
@@ -29,7 +38,7 @@ class HeaderSearch:
         source: The file's name.
         rows: The sample.
         lines: The line number of each row.
-        fits: Whether a row has as many fields as the table.
+        is_full: Whether a row has the shape of the table's rows, and so is no plain title.
         num_ids: How many fields at the start of a row are ids.
         known_ids: Ids that are known to be nodes.
     """
@@ -37,13 +46,13 @@ class HeaderSearch:
     source: str
     rows: list[Row]
     lines: list[int]
-    fits: Callable[[Row], bool]
+    is_full: Callable[[Row], bool]
     num_ids: int
     known_ids: Container[str]
 
     def find(self, is_required: bool) -> int | None:
         """The position of the header. The rows above it are titles."""
-        top = [i for i, row in enumerate(self.rows[: _MAX_TITLE_ROWS + 1]) if self._is_full(row)]
+        top = [i for i, row in enumerate(self.rows[: _MAX_TITLE_ROWS + 1]) if self.is_full(row)]
         verdicts = {i: self._judge(i) for i in top}
         named = [i for i in top if verdicts[i] is Verdict.USUAL_NAMES]
         if named and not any(self._may_be_data(i, named[0]) for i in range(named[0])):
@@ -67,48 +76,60 @@ class HeaderSearch:
     def _place(self, i: int) -> str:
         return f"{self.source}, line {self.lines[i]}: {listed(self.rows[i])}"
 
-    def _is_full(self, row: Row) -> bool:
-        return self.fits(row) and sum(map(bool, row)) > 1
-
     def _may_be_data(self, i: int, header: int) -> bool:
         row, numeric = self.rows[i], _numeric_shares(self.rows[header + 1 :])
-        return self._is_full(row) and not any(
+        return self.is_full(row) and not any(
             share == 1 and is_text(cell) for cell, share in zip(row, numeric, strict=False)
         )
 
     def _judge(self, position: int) -> Verdict:
-        above, (row, *below) = self.rows[:position], self.rows[position:]
-        is_numbered = row[1:] == list(map(str, range(len(row) - 1)))
-        if row[0] == "" and is_numbered and len(row) > self.num_ids:
-            return Verdict.USUAL_NAMES  # As pandas writes a frame that has no names.
-
-        row, ids = row[:_JUDGED_COLUMNS], row[: self.num_ids]
-        below = [other[:_JUDGED_COLUMNS] for other in below if other[: len(row)] != row]
-        # Above "node7" and "node8", "node1" is one more id, and no name.
+        row, *below = (row[:_JUDGED_COLUMNS] for row in self.rows[position:])
+        below = [other for other in below if other != row]
+        # Beside "node7" and "node8", "node1" is one more id, and no name.
         stems = {stem(cell) for other in below for cell in other}
-        stems |= {stem(cell) for other in above for cell in other if cell[-1:].isdigit()}
+        stems |= {stem(c) for other in self.rows[:position] for c in other if c[-1:].isdigit()}
         named = [i for i, cell in enumerate(row) if role(cell) and stem(cell) not in stems]
-        if len(named) > 1 and not any(map(is_number, ids)):
-            return Verdict.USUAL_NAMES
-        if row[0] in self.known_ids:
-            return Verdict.DATA
-        if self.num_ids == 1 and (0 in named or row[0] == ""):
-            return Verdict.USUAL_NAMES
+        if [cell.lower() for cell in row[:2]] in PAIRS and not stems & set(map(stem, row[:2])):
+            named = [0, 1]
+        if any(map(is_number, row[: self.num_ids])):
+            named = []
+        shares = _numeric_shares(below)[: len(row)]
+        return self._by_names(row, named, below, shares) or self._by_rows_below(
+            row, named, below, shares
+        )
 
+    def _by_names(
+        self, row: Row, named: list[int], below: list[Row], shares: list[float]
+    ) -> Verdict | None:
+        seen = {cell for other in below for cell in other}
+        could_be_names = counts_up(row[1:]) or all(is_text(c) and c not in seen for c in row[1:])
+        # pandas and R leave the column of row names unnamed.
+        is_first_named = (
+            len(row) > self.num_ids if row[0] == "" else named == [0] and self.num_ids == 1
+        )
+        if len(named) > 1 or (could_be_names and is_first_named and row[0] not in self.known_ids):
+            return Verdict.USUAL_NAMES
+        if counts_up(row) and 0 in shares[:2]:
+            return Verdict.UNCLEAR
+        return Verdict.DATA if row[0] in self.known_ids else None
+
+    def _by_rows_below(
+        self, row: Row, named: list[int], below: list[Row], shares: list[float]
+    ) -> Verdict:
+        ids = row[: self.num_ids]
         recurs = any(cell in other[: self.num_ids] for other in below for cell in ids)
-        shares = dict(zip(range(len(row)), _numeric_shares(below), strict=False))
-        numeric = [i for i, share in shares.items() if share >= _MOSTLY]
-        if text := [i for i in numeric if is_text(row[i])]:
-            if any(i in named for i in text) and not any(map(is_number, ids)):
-                return Verdict.USUAL_NAMES
-            if recurs:
-                return Verdict.DATA if numeric[0] < self.num_ids else Verdict.UNCLEAR
-            is_clear = any(shares[i] == 1 for i in text)
-            is_clear &= not any(is_number(row[i]) for i in numeric)
-            return Verdict.TEXT_ABOVE_NUMBERS if is_clear else Verdict.UNCLEAR
-
-        usual = [role(cell) in NODE_ROLES and not any(map(str.isdigit, cell)) for cell in ids]
-        return Verdict.UNCLEAR if all(usual) or (any(usual) and not recurs) else Verdict.DATA
+        numeric = [i for i, share in enumerate(shares) if share >= _MOSTLY]
+        text = [i for i in numeric if is_text(row[i])]
+        if not text:
+            usual = [role(cell) in NODE_ROLES and not any(map(str.isdigit, cell)) for cell in ids]
+            is_unclear = self.num_ids > 1 and (all(usual) or (any(usual) and not recurs))
+            return Verdict.UNCLEAR if is_unclear else Verdict.DATA
+        if set(text) & set(named):
+            return Verdict.USUAL_NAMES
+        if recurs:
+            return Verdict.DATA if numeric[0] < self.num_ids else Verdict.UNCLEAR
+        is_clear = any(shares[i] == 1 for i in text) and not any(is_number(row[i]) for i in numeric)
+        return Verdict.TEXT_ABOVE_NUMBERS if is_clear else Verdict.UNCLEAR
 
 
 def _numeric_shares(rows: list[Row]) -> list[float]:

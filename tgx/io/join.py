@@ -15,7 +15,7 @@ from tgx.io.errors import ReadError, listed
 from tgx.io.lines import Lines
 from tgx.io.table import Column, Table
 from tgx.io.text_table import COMMENT_MARKS, TextOptions, TextTable
-from tgx.io.vocabulary import stem
+from tgx.io.vocabulary import counts_up, stem
 
 # Among fewer ids, a match after a shift may well be chance.
 _MIN_SHIFTED_IDS = 20
@@ -40,6 +40,7 @@ class NodeValues:
         repeated: The ids that the file has more than once.
         summary: How the file was read, and how its ids matched.
         class_names: For labels, the name of each class.
+        column_names: For a table with a header, the names of the columns in :attr:`values`.
     """
 
     values: Tensor
@@ -50,6 +51,7 @@ class NodeValues:
     repeated: list[str] = field(repr=False)
     summary: str
     class_names: list[str] | None = field(default=None, repr=False)
+    column_names: list[str] | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return self.summary
@@ -80,15 +82,14 @@ class Join:
                 f"{source} shares no id with the graph. It has {listed(join.unmatched)}, and the "
                 f"graph has {listed(node_names)}."
             )
-        if id_offset is None and join.unmatched and len(names) >= _MIN_SHIFTED_IDS:
+        if id_offset is None and join.unmatched and len(ids) >= _MIN_SHIFTED_IDS:
             join._refuse_shifted_ids(ids, names)
         return join
 
     def _refuse_shifted_ids(self, ids: pa.Array, names: pa.Array) -> None:
         """Ids from 1 nearly all match ids from 0, and give each node the row of another."""
         for offset in (-1, 1) if _are_integers(ids) else ():
-            node = _look_up(_shifted(ids, offset), names)
-            if node.min() >= 0 and len(np.unique(node)) == len(names):
+            if _look_up(_shifted(ids, offset), names).min() >= 0:
                 raise ReadError(
                     f"{self.source} seems to count its ids from another start than the graph: "
                     f"adding {offset} makes them all match. As they are, {self._mismatches()}.",
@@ -153,7 +154,7 @@ def node_text_table(
 ) -> TextTable:
     """A text file with a row for each node, in which no node's row passes for a comment."""
     if options.comments is None:
-        initials = {name[:1] for name in node_names}
+        initials = {name[:1] for name in node_names} or set(COMMENT_MARKS)
         options = replace(options, comments="".join(set(COMMENT_MARKS) - initials))
     known_ids = set(node_names)
     return TextTable(
@@ -161,19 +162,25 @@ def node_text_table(
     )
 
 
-def find_id_column(table: Table, given: Column | None) -> int:
-    """The column that was given, or the first of a usual name, or else the very first."""
+def find_id_column(table: Table, given: Column | None, node_names: list[str]) -> int:
+    """The column that was given, or the one of the most usual name, or else the frame's index."""
     if given is not None:
         return table.position(given)
     roles, names = table.roles, table.names or []
-    if roles[0] in ("id", "node") and table.index_column == 0:
-        return 0
     plain = [i for i, name in enumerate(names) if stem(name) in ("id", "node", "nodeid")]
     if plain:
         return plain[0]
-    if roles[0] == "index" and len(roles) > 2 and roles[1] == "node":
-        return 1
-    return table.index_column
+    has_row_numbers = roles[0] == "index" and any(counts_up(table.head(0), n) for n in (0, 1))
+    if table.index_column or (roles[0] == "index" and not has_row_numbers):
+        return table.index_column
+    if "node" in roles:
+        return roles.index("node")
+    if has_row_numbers and table.width > 2:
+        second = table.head(1)
+        if len(set(second).intersection(node_names)) == len(second):
+            problem = f"{table.source}: the ids may be its row numbers, or in {table.label(1)}."
+            raise ReadError(problem, ("id_column", 0), ("id_column", 1))
+    return 0
 
 
 def _look_up(ids: pa.Array, names: pa.Array) -> np.ndarray:

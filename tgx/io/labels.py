@@ -21,6 +21,7 @@ from tgx.io.text_table import TextOptions, TextTable
 from tgx.io.vocabulary import stem
 
 MAX_LABEL_CELLS = 1_000_000_000
+_MAX_UNSHARED_CLASSES = 20
 _FORMATS = ("text", "communities", "parquet", *MATRIX_FORMATS)
 _USUAL_KEYS = ("y", "labels", "label", "group", "gnd")
 _FLAGS = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
@@ -73,10 +74,13 @@ def read_labels(
     text = text_options(path, format, options)
     if format not in MATRIX_FORMATS:
         refuse_unused(path, format, key=key)
-    if format == "text":
-        pairs = _from_table(node_text_table(path, text, names, is_ragged=True), id_column, columns)
-    elif format == "parquet":
-        pairs = _from_table(ArrowTable.from_parquet(path), id_column, columns)
+    if format in ("text", "parquet"):
+        table = (
+            node_text_table(path, text, names, is_ragged=True)
+            if format == "text"
+            else ArrowTable.from_parquet(path)
+        )
+        pairs = _from_table(table, find_id_column(table, id_column, names), columns)
     else:
         refuse_unused(path, format, id_column=id_column, columns=columns)
         if format == "communities":
@@ -90,6 +94,11 @@ def read_labels(
     label, classes = number_ids([pairs.label.filter(node >= 0)])
     if not classes:
         raise ReadError(f"{path} gives no node of the graph a label.")
+    if len(classes) == len(label) > _MAX_UNSHARED_CLASSES:
+        raise ReadError(
+            f"{path} gives no two nodes the same label ({listed(classes)}). "
+            f"Check which of its columns holds them."
+        )
     y = _to_tensor(path, node[node >= 0], label, (len(names), len(classes)))
     kind = "one a node" if y.dim() == 1 else "several a node"
     return join.result(
@@ -113,8 +122,7 @@ def _to_tensor(
     return torch.from_numpy(y)
 
 
-def _from_table(table: Table, id_column: Column | None, columns: Sequence[Column] | None) -> Pairs:
-    id_column = find_id_column(table, id_column)
+def _from_table(table: Table, id_column: int, columns: Sequence[Column] | None) -> Pairs:
     ids, row, column, cells = table.cells(id_column)
     if table.names and len(table.names) > 2 and (is_extra := column >= len(table.names)).any():
         name = shown(ids[row[is_extra.argmax()]].as_py())
@@ -139,6 +147,15 @@ def _from_table(table: Table, id_column: Column | None, columns: Sequence[Column
             f"{table.source}: it is unclear which of the columns {listed(others)} hold labels.",
             ("columns", others[-1:]),
         )
+    code = pc.dictionary_encode(cells).indices.to_numpy()
+    if (
+        used is None
+        and is_full
+        and num_columns > 2
+        and 2 * len(np.unique(row * len(distinct) + code)) <= len(row) + len(ids)
+    ):
+        problem = f"{table.source} repeats values within its rows, so not all columns are labels."
+        raise ReadError(problem, ("columns", [int(column.max())]))
     return Pairs(ids, row, cells, notes)
 
 
@@ -190,9 +207,11 @@ def _split(path: Path, pairs: Pairs, separator: str | None) -> Pairs:
 
 
 def _refuse_joined_labels(path: Path, labels: list[str]) -> None:
-    """Beside the classes "a" and "b", "a|b" is hardly a third."""
+    """Beside the classes "a" and "b", "a;b" is hardly a third."""
     known = set(labels)
     for label, mark in product(labels, "|;, "):
-        if mark in label and all(part.strip() in known for part in label.split(mark)):
+        if label.startswith(("['", '["')):
+            raise ReadError(f"{path}: {shown(label)} is a list as text. Give each label a field.")
+        if mark in label and (mark == "|" or all(p.strip() in known for p in label.split(mark))):
             problem = f"{path}: {shown(label)} may be one label or several."
             raise ReadError(problem, ("separator", mark), ("separator", ""))

@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -52,6 +53,12 @@ def read_lines(path: Path, encoding: str) -> Iterator[Lines]:
             )
         yield Lines(text, np.arange(first, first + len(text)))
         first += len(text)
+
+
+def peek(blocks: Iterator[Lines]) -> tuple[Iterator[Lines], list[str]]:
+    """The same lines, and the text of the first hundred. A pipe cannot be read twice."""
+    first = list(islice(blocks, 1))
+    return chain(first, blocks), [line for lines in first for line in lines.text[:100].to_pylist()]
 
 
 def _read_blocks(path: Path, encoding: str) -> Iterator[str]:

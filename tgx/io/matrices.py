@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.io
 from scipy import sparse
@@ -18,6 +19,7 @@ from tgx.io.numbers import PLAIN
 
 # A few bytes can claim any shape, so a shape must be backed by entries.
 MAX_EMPTY_ROWS = 5_000_000
+_ID_KEYS = ("node_names", "node_ids", "ids", "id", "nodes", "names")
 
 
 class Matrix(NamedTuple):
@@ -92,12 +94,18 @@ def _clean_matrix_market(path: Path, encoding: str) -> tuple[bytes, np.ndarray]:
 
 
 def _read_mat(path: Path, file: Any, key: str | None, usual_keys: Sequence[str]) -> Matrix:
-    key = _choose(path, [name for name, *_ in scipy.io.whosmat(file)], key, usual_keys)
-    values = _checked(scipy.io.loadmat(file, variable_names=[key])[key])
+    keys = [name for name, *_ in scipy.io.whosmat(file)]
+    key = _choose(path, keys, key, usual_keys)
+    arrays = scipy.io.loadmat(file, variable_names=[key, *_ID_KEYS])
+    values = _checked(arrays[key])
     if values.shape[0] == 1:  # MATLAB has no vectors, and SciPy saves one as a row.
         values = values.T
-    note = f"the matrix {key!r}; ids count from 0"
-    return Matrix(str(path), values, counted_ids(values.shape[0]), note)
+    for name in arrays.keys() & _ID_KEYS:  # It pads text, and wraps each entry of a cell array.
+        arrays[name] = np.array([np.ravel(cell)[0] for cell in arrays[name].ravel()])
+        arrays[name] = (
+            np.char.rstrip(arrays[name]) if arrays[name].dtype.kind == "U" else arrays[name]
+        )
+    return _with_ids(path, values, f"the matrix {key!r}", arrays)
 
 
 def _read_npz(path: Path, file: Any, key: str | None, usual_keys: Sequence[str]) -> Matrix:
@@ -107,18 +115,21 @@ def _read_npz(path: Path, file: Any, key: str | None, usual_keys: Sequence[str])
             values, note = sparse.load_npz(file), "a SciPy matrix"
         else:
             stems = [re.sub(r"_?(data|indices|indptr|shape)$", "", name) for name in arrays]
-            keys = [name for name in dict.fromkeys(stems) if not name.endswith("_names")]
-            key = _choose(path, keys, key, usual_keys)
+            key = _choose(path, list(dict.fromkeys(stems)), key, usual_keys)
             values, note = _array_or_csr(arrays, key), f"the matrix {key!r}"
-        size = _checked(values).shape[0]
         classes = list(map(str, arrays["class_names"])) if "class_names" in arrays else None
-        if "node_names" in arrays:
-            ids, note = arrays["node_names"].astype(str).tolist(), f"{note}; ids from 'node_names'"
-            if len(ids) != size:
-                raise ValueError(f"it has {len(ids):,} node names for {size:,} rows")
-        else:
-            ids, note = counted_ids(size), f"{note}; ids count from 0"
-    return Matrix(str(path), values, ids, note, class_names=classes)
+        return _with_ids(path, _checked(values), note, arrays)._replace(class_names=classes)
+
+
+def _with_ids(path: Path, values: Any, note: str, arrays: Any) -> Matrix:
+    size, key = values.shape[0], next((key for key in _ID_KEYS if key in arrays), None)
+    if key is None:
+        return Matrix(str(path), values, counted_ids(size), f"{note}; ids count from 0")
+    ids = arrays[key].ravel()
+    if len(ids) != size:
+        raise ValueError(f"it has {len(ids):,} ids in {key!r} for {size:,} rows")
+    ids = pa.array(ids).cast(pa.int64()).to_numpy() if ids.dtype.kind == "f" else ids
+    return Matrix(str(path), values, ids.astype(str).tolist(), f"{note}; ids from {key!r}")
 
 
 def _array_or_csr(arrays: Any, key: str) -> Any:
@@ -133,6 +144,7 @@ def _array_or_csr(arrays: Any, key: str) -> Any:
 
 
 def _choose(path: Path, keys: list[str], key: str | None, usual_keys: Sequence[str]) -> str:
+    keys = [name for name in keys if name not in (*_ID_KEYS, "class_names")]
     if key is None:
         found = [name for usual in usual_keys for name in keys if name.lower() == usual]
         if found or len(keys) == 1:

@@ -20,6 +20,8 @@ def parse_numbers(
     cells: pa.Array, decimal: str | None, delimiter: str | None, refuse: Refuse
 ) -> np.ndarray:
     """Finite numbers that float32 can hold, as float64."""
+    if decimal is None and delimiter == ";" and pa.types.is_string(cells.type):
+        _refuse_thousands_points(cells, refuse)
     try:
         parsed = (cells if decimal != "," else _with_points(cells, decimal)).cast(pa.float64())
     except pa.ArrowInvalid:
@@ -31,6 +33,15 @@ def parse_numbers(
     if not (is_usable := abs(values) < FLOAT32_OVERFLOW).all():
         raise refuse(int(is_usable.argmin()), "is not a finite number of float32's range.")
     return values
+
+
+def _refuse_thousands_points(cells: pa.Array, refuse: Refuse) -> None:
+    """Where semicolons part the fields, 1.250 may well be over a thousand."""
+    has_point = pc.match_substring(cells, ".")
+    is_bare = pc.match_substring_regex(cells.filter(has_point), r"^[-+]?[1-9]\d{0,2}(\.\d{3})+$")
+    if pc.all(is_bare).as_py():
+        problem = "has a point that may mark decimals or thousands."
+        raise refuse(pc.index(has_point, True).as_py(), problem, ("decimal", ","), ("decimal", "."))
 
 
 def _find_decimal(cells: pa.Array, delimiter: str | None, refuse: Refuse) -> str:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from tgx.io.errors import ReadError, listed, reading, shown
 from tgx.io.numbers import parse_numbers
-from tgx.io.vocabulary import is_number, role
+from tgx.io.vocabulary import counts_up, is_number, role
 
 MAX_PARQUET_ROWS = 2_000_000_000
 
@@ -71,8 +71,14 @@ class Table(ABC):
         """The table as text, for rows that hold any number of values."""
 
     @abstractmethod
+    def head(self, column: int) -> list[str]:
+        """The first cells of a column, as text."""
+
     def holds_numbers(self, column: int) -> bool:
         """Whether any of the first rows has a number there."""
+        return any(
+            is_number(c) or c.lower().strip("+-") in ("nan", "inf") for c in self.head(column)
+        )
 
     @property
     def roles(self) -> list[str | None]:
@@ -159,7 +165,7 @@ class Batch:
 class ArrowTable(Table):
     def __init__(self, source: str, table: pa.Table) -> None:
         self.source, self.table, self.width = source, table, table.num_columns
-        is_unnamed = table.column_names == list(map(str, range(self.width)))
+        is_unnamed = counts_up([name for name in table.column_names if role(name) != "index"])
         self.names = None if is_unnamed else table.column_names
         self.notes = []
         if table.num_rows == 0:
@@ -173,10 +179,17 @@ class ArrowTable(Table):
             parquet = ParquetFile(file)
             if parquet.metadata.num_rows > MAX_PARQUET_ROWS:
                 raise ValueError(f"it claims more rows than the limit of {MAX_PARQUET_ROWS:,}")
-            table = cls(str(path), parquet.read())
-            index = (table.table.schema.pandas_metadata or {}).get("index_columns", [])
-        if index and isinstance(index[0], str):  # pandas writes a frame's index last.
-            table.index_column = table.table.column_names.index(index[0])
+            columns = parquet.read()
+            # pandas writes a frame's index last, or only describes it if it is a range.
+            index, *_ = (columns.schema.pandas_metadata or {}).get("index_columns") or [None]
+            if isinstance(index, dict) and (
+                index["name"] or (index["start"], index["step"]) != (0, 1)
+            ):
+                ids = index["start"] + index["step"] * np.arange(len(columns))
+                index = str(index["name"] or "index")
+                columns = columns.append_column(index, pa.array(ids))
+        table = cls(str(path), columns)
+        table.index_column = columns.column_names.index(index) if isinstance(index, str) else 0
         table.notes.append("Parquet")
         return table
 
@@ -192,7 +205,7 @@ class ArrowTable(Table):
             rows, texts = [], []
             for i, cells in enumerate(batch.columns):
                 row = np.arange(0 if i == id_column else len(cells))
-                if pa.types.is_nested(cells.type):
+                if _is_list(cells.type):
                     row, cells = pc.list_parent_indices(cells).to_numpy(), cells.flatten()
                 rows.append(row)
                 with reading(f"{self.source}, {self.label(i)},", "text"):
@@ -202,13 +215,19 @@ class ArrowTable(Table):
             parts.append(Cells(ids, np.concatenate(rows), column, pa.concat_arrays(texts)))
         return Cells.concat(parts)
 
+    def head(self, column: int) -> list[str]:
+        return list(map(str, self.table.column(column)[:100].to_pylist()))
+
     def holds_numbers(self, column: int) -> bool:
-        cells = self.table.column(column)
-        is_list = pa.types.is_nested(cells.type) and pa.types.is_primitive(cells.type.field(0).type)
+        kind = self.table.column(column).type
+        kind = kind.value_type if _is_list(kind) else kind
         return (
-            is_list
-            or pa.types.is_boolean(cells.type)
-            or any(
-                is_number(str(cell)) or isinstance(cell, float) for cell in cells[:100].to_pylist()
-            )
+            pa.types.is_boolean(kind)
+            or pa.types.is_floating(kind)
+            or pa.types.is_integer(kind)
+            or super().holds_numbers(column)
         )
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)

@@ -17,11 +17,13 @@ from tgx.io.errors import ReadError, listed, reading
 from tgx.io.header import HeaderSearch, Row
 from tgx.io.lines import Lines, joined, read_lines
 from tgx.io.table import Batch, Cells, Table
-from tgx.io.vocabulary import is_number
+from tgx.io.vocabulary import counts_up, role
 from tgx.utils.checks import check_counts
 
 COMMENT_MARKS = "#%"
 _SAMPLE_ROWS = 200
+# Takes the place of a delimiter of several characters.
+_UNIT_SEPARATOR = "\x1f"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +31,7 @@ class TextOptions:
     r"""The options that every reader of text takes. :obj:`None` leaves one to the reader.
 
     Args:
-        delimiter: The character between fields. A space stands for any run of spaces and tabs.
+        delimiter: What stands between fields. A space stands for any run of spaces and tabs.
         header: Whether the first row, below any title, names the columns.
         skip_rows: The number of lines to skip at the top.
         comments: The characters that start a comment line, by default :obj:`"#%"`.
@@ -49,8 +51,8 @@ class TextOptions:
     def __post_init__(self) -> None:
         check_counts(0, skip_rows=self.skip_rows)
         mark = self.delimiter
-        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
-            raise ValueError(f"'delimiter' must be one ASCII character, got {mark!r}")
+        if mark is not None and (not mark or not mark.isascii() or set(mark) & set('"\r\n\0')):
+            raise ValueError(f"'delimiter' must be ASCII, with no quote or newline, got {mark!r}")
         if not isinstance(self.header, bool | None):  # To pandas, header=0 means that there is one.
             raise ValueError(f"'header' must be True, False or None, got {self.header!r}")
         if self.decimal not in (None, ".", ","):
@@ -70,7 +72,7 @@ class TextTable(Table):
 
     Attributes:
         sample: The first rows.
-        doubtful_comments: Comment lines, by number, whose mark may be the start of an id.
+        comments: The first comment lines, by number.
     """
 
     delimiter: str
@@ -87,41 +89,60 @@ class TextTable(Table):
         blocks: Iterable[Lines] | None = None,
     ) -> None:
         self.source, self.options, self.decimal = str(path), options, options.decimal
-        self.doubtful_comments: dict[int, str] = {}
+        self.comments: dict[int, str] = {}
         self._num_comments = 0
-        self._blocks: Iterator[Lines] = map(
-            self._content, blocks or read_lines(path, options.encoding)
-        )
+        blocks = blocks or read_lines(path, options.encoding)
+        self._blocks: Iterator[Lines] = map(self._content, blocks)
         text, lines = self._peek()
-        self.delimiter = options.delimiter or find_delimiter(text)
+        mark = options.delimiter or find_delimiter(text)
+        self.delimiter = mark if len(mark) == 1 else _UNIT_SEPARATOR
+        self.notes = [f"fields parted by {DELIMITERS.get(mark, repr(mark))}"]
         rows = self.split(text)
+        if _has_row_names(text, rows, self.delimiter):
+            rows[0].insert(0, "")
 
         widths = Counter(len(row) for row in rows if len(row) > 1) or Counter([1])
         self.width = widths.most_common(1)[0][0]
         self._min_width = max(_filled(row) for row in rows if len(row) == self.width)
-        header = None
-        if options.header is not False:
-            fits = (lambda row: True) if is_ragged else self._fits
-            search = HeaderSearch(self.source, rows, lines, fits, num_ids, known_ids)
-            header = search.find(is_required=bool(options.header))
 
-        self.notes = [f"fields parted by {DELIMITERS.get(self.delimiter, repr(self.delimiter))}"]
+        def is_full(row: Row) -> bool:
+            if is_ragged:  # In an adjacency list, a lone id is a row too.
+                return num_ids > 1 or _filled(row) > 1
+            return self._fits(row) and _filled(row) > 1
+
         self.names, self.sample, self.header_line = None, rows, 0
-        if header is None:
-            self.notes.append(f"no header (line {lines[0]} is data)")
-        else:
-            self.names = rows[header] if is_ragged else self._padded(rows[header])
-            self.sample, self.header_line = rows[header + 1 :], lines[header]
-            self.notes.append(f"line {lines[header]} is the header ({listed(rows[header])})")
-            self.notes += [f"{header} title line(s) above it"] * (header > 0)
-            if not self.sample:
-                raise ReadError(f"{path} has a header, but no rows.", ("header", False))
-        self.width = len(self.names) if is_ragged and self.names else self.width
+        if options.header is not False:
+            self._take_header(HeaderSearch(self.source, rows, lines, is_full, num_ids, known_ids))
+        if not self.sample:
+            raise ReadError(f"{path} has a header, but no rows.", ("header", False))
         self.first_line = lines[-len(self.sample)]
+        if self.names is None:
+            self.notes.append(f"no header (line {self.first_line} is data)")
+        else:
+            self.notes.append(f"line {self.header_line} is the header ({listed(self.names)})")
+            self.width = len(self.names) if is_ragged else self.width
+            self.names = self._padded(self.names)
 
-    def holds_numbers(self, column: int) -> bool:
-        cells = (row[column] for row in self.sample if column < len(row))
-        return any(is_number(cell) or cell.lower().strip("+-") in ("nan", "inf") for cell in cells)
+    def _take_header(self, search: HeaderSearch) -> None:
+        commented = self._commented_header(search.lines[0])
+        position = search.find(is_required=bool(self.options.header) and not commented)
+        if position is not None:
+            self.header_line, self.names = search.lines[position], search.rows[position]
+            self.sample = search.rows[position + 1 :]
+            self.notes += [f"skipped {position} title line(s)"] * (position > 0)
+        elif commented:
+            self.header_line, self.names = commented
+
+    def _commented_header(self, first_line: int) -> tuple[int, Row] | None:
+        """The comment just above the rows, if it names their columns."""
+        if not (line := max((n for n in self.comments if n < first_line), default=0)):
+            return None
+        (names,) = self.split([self.comments[line][1:].strip()])
+        is_header = len(names) == self.width and sum(role(name) is not None for name in names) > 1
+        return (line, names) if is_header else None
+
+    def head(self, column: int) -> list[str]:
+        return [row[column] for row in self.sample if column < len(row)]
 
     def split(self, lines: list[str]) -> list[Row]:
         """Each line's fields. A quote that is left open ends with its line."""
@@ -165,6 +186,8 @@ class TextTable(Table):
         if self.options.skip_rows >= lines.number[0]:
             lines = lines.without(pa.array(lines.number <= self.options.skip_rows))
         lines = Lines(pc.ascii_trim(lines.text, " "), lines.number)
+        if len(mark := self.options.delimiter or "") > 1:
+            lines = Lines(pc.replace_substring(lines.text, mark, _UNIT_SEPARATOR), lines.number)
         for mark in COMMENT_MARKS if self.options.comments is None else self.options.comments:
             is_comment = pc.starts_with(pc.ascii_ltrim(lines.text, "\t"), mark)
             if is_comment.true_count > 0:
@@ -174,11 +197,9 @@ class TextTable(Table):
 
     def _note_comments(self, comments: Lines) -> None:
         self._num_comments += len(comments.text)
-        if self.options.comments is None and len(self.doubtful_comments) < _SAMPLE_ROWS:
-            text, number = comments.without(pc.match_substring_regex(comments.text, r"^.(\W|$)"))
-            self.doubtful_comments |= zip(
-                number.tolist(), text[:_SAMPLE_ROWS].to_pylist(), strict=False
-            )
+        if len(self.comments) < _SAMPLE_ROWS:
+            text = comments.text[:_SAMPLE_ROWS].to_pylist()
+            self.comments |= zip(comments.number.tolist(), text, strict=False)
 
     def _peek(self) -> tuple[list[str], list[int]]:
         """The first lines that hold anything, and their numbers."""
@@ -236,16 +257,25 @@ class TextTable(Table):
         rows = self._rows(lines.text)
         for row, line in zip(rows, lines.number, strict=True):
             if not self._fits(row):
+                # A header that lacks one name may leave out that of the row names.
+                may_be_title = line == self.first_line and not 1 < len(row) == self.width - 1
                 raise UnevenRowError(
                     f"{self.source}, line {line}: found {len(row)} field(s) ({listed(row)}), but "
                     f"the table has {self.width}, with {self.notes[0]}.",
-                    *[("skip_rows", int(line))] * bool(line == self.first_line),
+                    *[("skip_rows", int(line))] * bool(may_be_title),
                 )
         return [pa.array(column) for column in zip(*map(self._padded, rows), strict=True)]
 
 
 class UnevenRowError(ReadError):
     """A row with too few or too many fields."""
+
+
+def _has_row_names(text: list[str], rows: list[Row], delimiter: str) -> bool:
+    """Whether R's write.table wrote this, whose header has no field above the row numbers."""
+    is_short = len(rows) > 1 and all(len(row) == len(rows[0]) + 1 for row in rows[1:])
+    is_quoted = delimiter in " \t" and all(line.startswith('"') for line in text)
+    return is_short and is_quoted and counts_up([row[0] for row in rows[1:]], first=1)
 
 
 def _filled(row: Row) -> int:

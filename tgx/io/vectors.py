@@ -1,9 +1,8 @@
 """Features and embeddings: a row of numbers for each id."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,20 +18,29 @@ from tgx.io.errors import ReadError, listed, reading, shown
 from tgx.io.formats import MATRIX_FORMATS, find_format, refuse_unused, text_options
 from tgx.io.ids import distinct_names
 from tgx.io.join import Join, NodeValues, find_id_column, node_text_table
-from tgx.io.lines import Lines, read_lines
+from tgx.io.lines import peek, read_lines
 from tgx.io.matrices import read_matrix
 from tgx.io.table import ArrowTable, Batch, Column, Table
 from tgx.io.text_table import TextOptions, TextTable
 
 _FORMATS = ("text", "parquet", *MATRIX_FORMATS)
-_EMBEDDING_KEYS = ("z", "embedding", "embeddings", "emb", "vectors")
-_FEATURE_KEYS = ("x", "attr", "attr_matrix", "features", "fea", "attributes", *_EMBEDDING_KEYS)
+
+
+class Kind(NamedTuple):
+    usual_keys: tuple[str, ...]
+    min_word2vec_width: int
+
+
+_EMBEDDINGS = Kind(("z", "embedding", "embeddings", "emb", "vectors"), 1)
+# A row of one feature looks like word2vec's first line.
+_FEATURES = Kind(("x", "attr", "attr_matrix", "features", "fea", "attributes", *_EMBEDDINGS[0]), 2)
 
 
 class Vectors(NamedTuple):
     ids: pa.Array
     values: Any
     notes: list[str]
+    column_names: list[str] | None = None
 
 
 def read_features(
@@ -65,9 +73,10 @@ def read_features(
         ReadError: If the file is malformed or ambiguous, or gives an id two different rows.
     """
     names = distinct_names(node_names)
-    vectors = _read(Path(path), names, format, id_column, columns, key, options, _FEATURE_KEYS)
+    vectors = _read(Path(path), names, format, id_column, columns, key, options, _FEATURES)
     join = Join.of(str(path), vectors.ids, names, id_offset)
-    return join.result(_in_node_order(vectors.values, join), vectors.notes)
+    result = join.result(_in_node_order(vectors.values, join), vectors.notes)
+    return replace(result, column_names=vectors.column_names)
 
 
 def read_embeddings(
@@ -88,7 +97,7 @@ def read_embeddings(
     :meth:`~tgx.nn.MetaTailRefiner.embed_new` for better rows.
     """
     names = [] if node_names is None else distinct_names(node_names)
-    vectors = _read(Path(path), names, format, id_column, columns, key, options, _EMBEDDING_KEYS)
+    vectors = _read(Path(path), names, format, id_column, columns, key, options, _EMBEDDINGS)
     if node_names is None:
         refuse_unused(Path(path), "it is, with no 'node_names'", id_offset=id_offset)
         names = pc.unique(vectors.ids).to_pylist()
@@ -105,29 +114,30 @@ def _read(
     columns: Sequence[Column] | None,
     key: str | None,
     options: dict[str, Any],
-    usual_keys: Sequence[str],
+    kind: Kind,
 ) -> Vectors:
     format = find_format(path, format, _FORMATS)
     text = text_options(path, format, options)
     if format in MATRIX_FORMATS:
         refuse_unused(path, format, id_column=id_column, columns=columns)
-        matrix = read_matrix(path, format, key, usual_keys, text.encoding)
+        matrix = read_matrix(path, format, key, kind.usual_keys, text.encoding)
         with reading(path, "real numbers"), np.errstate(over="ignore"):
             values = matrix.values.reshape(len(matrix.ids), -1).astype("f4", casting="same_kind")
         return Vectors(pa.array(matrix.ids, pa.string()), values, [matrix.note])
     refuse_unused(path, format, key=key)
     if format == "parquet":
-        return _from_table(ArrowTable.from_parquet(path), id_column, columns)
+        table: Table = ArrowTable.from_parquet(path)
+        return _from_table(table, find_id_column(table, id_column, names), columns)
 
-    # One feature a node looks like word2vec's first line, so there it takes two to tell.
-    min_width = 1 if usual_keys is _EMBEDDING_KEYS else 2
-    blocks, claim = _word2vec_claim(read_lines(path, text.encoding), text, min_width)
+    blocks, top = peek(read_lines(path, text.encoding))
+    claim = _word2vec_claim(top, text, kind.min_word2vec_width)
     if claim is None:
-        return _from_table(node_text_table(path, text, names, blocks=blocks), id_column, columns)
+        table = node_text_table(path, text, names, blocks=blocks)
+        return _from_table(table, find_id_column(table, id_column, names), columns)
     line, *shape = claim
     text = replace(text, delimiter=" ", header=False, skip_rows=line, comments="", quoting=False)
     table = TextTable(path, text, num_ids=1, blocks=blocks)
-    ids, values, _ = _from_table(table, 0, range(1, table.width))
+    ids, values, *_ = _from_table(table, 0, range(1, table.width))
     if list(values.shape) != shape:
         raise ReadError(
             f"{path}, line {line}: it claims {shape[0]:,} rows of {shape[1]:,} numbers, but "
@@ -138,29 +148,20 @@ def _read(
 
 
 def _word2vec_claim(
-    blocks: Iterator[Lines], options: TextOptions, min_width: int
-) -> tuple[Iterator[Lines], tuple[int, int, int] | None]:
-    """The same lines, and the line, row count and width of a word2vec header, if there is one."""
-    first, claim = list(islice(blocks, 1)), None
-    top = [line for lines in first for line in lines.text[:100].to_pylist()]
-    top = [(n, line) for n, line in enumerate(top, 1) if line.strip() and n > options.skip_rows]
-    if len(top) > 1 and options.header is not False:
-        (line, header), width = top[0], len(top[1][1].split()) - 1
-        match = re.fullmatch(r"\s*(\d{1,30})\s+(\d{1,30})\s*", header)
-        if match and (width > 1 or width == int(match[2]) >= min_width):
-            claim = line, int(match[1]), int(match[2])
-    return chain(first, blocks), claim
+    top: list[str], options: TextOptions, min_width: int
+) -> tuple[int, int, int] | None:
+    """The line, row count and width of a word2vec header, if there is one."""
+    rows = [(n, line) for n, line in enumerate(top, 1) if line.strip() and n > options.skip_rows]
+    if len(rows) < 2 or options.header is False:
+        return None
+    (line, header), width = rows[0], len(rows[1][1].split()) - 1
+    match = re.fullmatch(r"\s*(\d{1,30})\s+(\d{1,30})\s*", header)
+    is_header = match and (width > 1 or width == int(match[2]) >= min_width)
+    return (line, int(match[1]), int(match[2])) if match and is_header else None
 
 
-def _from_table(
-    table: Table, id_column: Column | None, columns: Sequence[Column] | None
-) -> Vectors:
-    id_column, roles = find_id_column(table, id_column), table.roles
-    others = [i for i in range(table.width) if i != id_column]
-    if columns is None:
-        used = [i for i in others if roles[i] not in ("label", "index") and table.holds_numbers(i)]
-    else:
-        used = table.positions(columns)
+def _from_table(table: Table, id_column: int, columns: Sequence[Column] | None) -> Vectors:
+    used = _feature_columns(table, id_column) if columns is None else table.positions(columns)
     if not used:
         raise ReadError(f"{table.source} has no column of numbers beside its ids.")
     ids, blocks = [], []
@@ -169,7 +170,27 @@ def _from_table(
         blocks.append(_numbers(batch, used))
     notes = [*table.notes, f"ids from {table.label(id_column)}", *table.ignored({id_column, *used})]
     with reading(table.source, "rows of one length"):
-        return Vectors(pa.concat_arrays(ids), np.concatenate(blocks), notes)
+        values = np.concatenate(blocks)
+    is_named = table.names and values.shape[1] == len(used)
+    names = [table.names[i] for i in used] if table.names and is_named else None
+    return Vectors(pa.concat_arrays(ids), values, notes, names)
+
+
+def _feature_columns(table: Table, id_column: int) -> list[int]:
+    """The columns of numbers, less those whose names say that they hold the labels."""
+    roles, names = table.roles, [name.lower() for name in table.names or []]
+    left_out = {id_column, *(i for i, role in enumerate(roles) if role in ("label", "index"))}
+    left_out |= {
+        i for i, name in enumerate(names) if name == "target" or (name == "y" and "x" not in names)
+    }
+    others = [i for i in range(table.width) if i not in left_out]
+    used = [i for i in others if table.holds_numbers(i)]
+    for i in set(others) - set(used):
+        if re.match(r"\[\s*-?\d", "".join(table.head(i)[:1])):
+            raise ReadError(
+                f"{table.source}: {table.label(i)} holds lists as text. Give each number a column."
+            )
+    return used
 
 
 @np.errstate(over="ignore")

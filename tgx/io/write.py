@@ -22,6 +22,10 @@ _FORMATS = ("word2vec", "npz", "parquet")
 _NUMBERS_PER_BLOCK = 1 << 20
 # NumPy pads every id to the longest.
 MAX_NPZ_ID_CHARACTERS = 1 << 28
+_UNSTORABLE = {
+    "word2vec": (r"[\s\x0b\x00]", "hold white space or NUL"),
+    "npz": (r"\x00$", "end in NUL"),
+}
 
 
 def write_embeddings(
@@ -80,25 +84,23 @@ def output_format(path: Path, given: str | None = None) -> str:
     return format
 
 
-def check_ids(names: list[str], format: str) -> None:
+def check_ids(names: list[str], format: str, remedy: str | None = None) -> None:
     """Refuses ids that would not come back from :obj:`format` as they are."""
-    ids = pa.array(names, pa.string())
-    pattern, fault, others = {
-        "word2vec": (r"[\s\x0b\x00]", "hold white space or NUL", "Parquet (.parquet) or .npz"),
-        "npz": (r"\x00$", "end in NUL", "Parquet (.parquet)"),
-        "parquet": ("^$", "", ""),
-    }[format]
     if "" in names:
         raise ValueError(f"The id of row {names.index('')} is empty.")
-    if bad := ids.filter(pc.match_substring_regex(ids, pattern)).to_pylist():
+    if format not in _UNSTORABLE:
+        return
+    ids, (pattern, fault) = pa.array(names, pa.string()), _UNSTORABLE[format]
+    bad = ids.filter(pc.match_substring_regex(ids, pattern)).to_pylist()
+    if format == "npz" and not bad:
+        bad, fault = (
+            [name for name in names if len(name) * len(names) > MAX_NPZ_ID_CHARACTERS],
+            "are too long",
+        )
+    if bad:
         raise ValueError(
             f"{len(bad):,} id(s) {fault} ({listed(bad)}), which the {format} format cannot store. "
-            f"Write {others} instead."
-        )
-    if format == "npz" and len(names) * max(map(len, names), default=0) > MAX_NPZ_ID_CHARACTERS:
-        raise ValueError(
-            f"The id {listed([max(names, key=len)])} is too long for the npz format, which pads "
-            f"all {len(names):,} ids to its length. Write Parquet (.parquet) instead."
+            + (remedy or "Write Parquet (.parquet) instead.")
         )
 
 

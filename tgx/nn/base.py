@@ -61,8 +61,13 @@ class Embedder(torch.nn.Module, ABC):
             path: The file. An existing one is replaced only by a whole one.
             extras: More arrays to keep in it, which :func:`numpy.load` reads back by name.
         """
-        model = self._saved_name(), self._settings(), self._current_settings(), self.state_dict()
-        write_model(Path(path), SavedModel(*model), extras or {})
+        saved = SavedModel(
+            name=self._saved_name(),
+            settings=self._settings(),
+            attributes=self._current_settings(),
+            state=self.state_dict(),
+        )
+        write_model(Path(path), saved, extras or {})
 
     @classmethod
     def _saved_name(cls) -> str:

@@ -65,9 +65,7 @@ def read_model(path: Path) -> SavedModel:
                 }
                 state |= {key: state[key].bfloat16() for key in header["bfloat16"]}
                 return SavedModel(header["name"], header["settings"], header["attributes"], state)
-        except (
-            Exception
-        ) as error:  # Damaged archives fail in many ways, by zlib, struct and others.
+        except Exception as error:  # Damaged archives fail in many ways.
             raise ValueError(
                 f"{path} is not a model that tgx saved, or is damaged or cut short ({error})."
             ) from error

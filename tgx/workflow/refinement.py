@@ -41,14 +41,21 @@ class Refinement:
         )
 
 
-def known_part(data: Data, known_mask: Tensor, k: int) -> Data:
-    """The graph of the nodes that have a base row, split into heads and tails."""
-    known = TailSplit(k)(data if known_mask.all() else _subgraph(data, known_mask))
-    if not known.head_mask.any():
-        among = "" if known_mask.all() else " that have a row in the embedding"
-        raise ValueError(
-            f"No node has more than {k} neighbors{among}, so there is no head node. Lower k."
-        )
+def known_part(data: Data, known_mask: Tensor, k: int, *, is_grown: bool) -> Data:
+    """The graph of the nodes that have a base row, split into heads and tails.
+
+    Args:
+        is_grown: Whether the other nodes came later. If not, they count toward a node's degree,
+            so that no head of the whole graph is taken for a tail.
+    """
+    is_whole = bool(known_mask.all())
+    known = TailSplit(k)(data if is_whole else _subgraph(data, known_mask))
+    if not is_whole and not is_grown:
+        known.tail_mask = TailSplit(k)(data).tail_mask[known_mask]
+    if known.head_mask.sum() < 2:
+        among = "" if is_whole else " with a base row"
+        remedy = "Pass the old edges too, or lower k" if is_grown else "Lower k"
+        raise ValueError(f"Fewer than two nodes have over {k} neighbors{among}. {remedy}.")
     return known
 
 
@@ -75,10 +82,11 @@ def refine_all(
         data: The graph, with its base embedding. It needs no split.
         known_mask: The nodes that have a base row. By default all.
         k: The largest degree of a tail node.
-        fit: Whether to fit :obj:`model`, or use it as it is.
+        fit: Whether to fit :obj:`model`, or use it as it is. The known nodes are then split by
+            their links to each other, so that later nodes change none of their rows.
     """
     known_mask = torch.ones(data.num_nodes, dtype=torch.bool) if known_mask is None else known_mask
-    known = known_part(data, known_mask, k)
+    known = known_part(data, known_mask, k, is_grown=not fit)
     rows = (model.fit(known) if fit else model).embed(known)
     tail_report, known_mask = model.report, known_mask.to(rows.device)
     if known_mask.all():
