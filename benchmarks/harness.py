@@ -5,13 +5,18 @@ import platform
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import torch
 import torch_geometric
 
 
 def start(
-    description: str | None, graphs: Sequence[str] = (), seeds: int = 0
+    description: str | None,
+    graphs: Sequence[str] = (),
+    seeds: int = 0,
+    resumes: bool = False,
+    methods: bool = False,
 ) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--root", default="data", help="where real graphs are kept")
@@ -21,7 +26,13 @@ def start(
         parser.add_argument("--graphs", nargs="+", default=graphs, help="the graphs to run on")
     if seeds:
         parser.add_argument("--seeds", type=int, default=seeds, help="the number of runs on each")
+    if resumes:
+        parser.add_argument("--results", type=Path, default="results", help="keeps finished cells")
+    if methods:
+        parser.add_argument("--methods", nargs="+", help="the rows to measure (default: all)")
     args = parser.parse_args()
+    if args.quick:
+        args.results = None
     torch.set_num_threads(args.threads)
     torch.manual_seed(0)
     print(

@@ -4,10 +4,12 @@ zero_shot_published.csv holds the figures of Wang et al.: DASFAA 2021 below 10%,
 """
 
 import csv
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from cells import kept
 from harness import header, row, start
 from torch import Tensor
 from torch_geometric.data import Data
@@ -16,7 +18,23 @@ from torch_geometric.datasets import Actor, Planetoid
 from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, LongTailGraph, Wiki
 from tgx.evaluation import SVMProbe, zero_shot_classification
 from tgx.evaluation.running import Method
-from tgx.nn import RECT, RECTL, RSDNE, DiffusionEmbedder, ExtendRECT
+from tgx.nn import (
+    LDE,
+    LINE,
+    LSHM,
+    MMDW,
+    RECT,
+    RECTL,
+    RSDNE,
+    TADW,
+    TEA,
+    APPNPEmbedder,
+    DeepWalk,
+    DGIEmbedder,
+    DiffusionEmbedder,
+    ExtendRECT,
+    GCNEmbedder,
+)
 
 Scores = dict[str, np.ndarray]
 FEW, MANY = (1, 3, 5), (10, 30, 50)
@@ -35,12 +53,12 @@ SECOND_PROBE, SECOND = SVMProbe(C=10, unit_rows=False), ", second probe"
 SHUFFLED = {"RSDNE", "RECT-L", "RECT", "SL-SUL*", "DiffusionEmbedder"}
 
 
-def once(model: torch.nn.Module) -> Method:
+def once(model: torch.nn.Module, reads_labels: bool = True) -> Method:
     """Fits a model once for each seed and set of labels, however many rows are scored from it."""
     known: dict[tuple[int, bytes], Tensor] = {}
 
     def method(data: Data) -> Tensor:
-        key = torch.initial_seed(), data.y.numpy().tobytes()
+        key = torch.initial_seed(), data.y.numpy().tobytes() if reads_labels else b""
         if key not in known:
             known[key] = model.fit_embed(data)
         return known[key]
@@ -75,19 +93,68 @@ def make_methods(data: Data, is_few: bool, width: int) -> dict[str, Method]:
     return methods
 
 
-def measure(data: Data, unseen: int, percent: int) -> Scores:
-    methods = make_methods(data, percent in FEW, 8 if args.quick else 200)
+def make_unlabelled(data: Data, width: int) -> dict[str, Method]:
+    """The baselines that read no labels, and so serve every label rate from one fit."""
+    options = {"progress": False} | ({"epochs": 1} if args.quick else {})
+    models = {
+        "DeepWalk": DeepWalk(data.num_nodes, width, **options),
+        "LINE": LINE(data.num_nodes, width, progress=False),
+        "TADW": TADW(-1, width, **options),
+        "DGI": DGIEmbedder(-1, width, **options),
+    }
+    return {name: once(model, reads_labels=False) for name, model in models.items()}
+
+
+def make_baselines(
+    data: Data, is_few: bool, width: int, unlabelled: dict[str, Method]
+) -> dict[str, Method]:
+    """Those of the slides' table for this label rate."""
+    options = {"progress": False} | ({"epochs": 2} if args.quick else {})
+    methods = {
+        name: method for name, method in unlabelled.items() if (name == "DeepWalk") == is_few
+    }
+    classes = [LSHM, TEA] if is_few else [LSHM, LDE, MMDW] if data.y.dim() == 1 else [LSHM]
+    methods |= {cls.__name__: cls(data.num_nodes, width, **options) for cls in classes}
+    return methods | {
+        "GCN": GCNEmbedder(-1, width, **options),
+        "APPNP": APPNPEmbedder(-1, width, **options),
+    }
+
+
+def score(
+    data: Data, name: str, method: Method | None, unseen: int, percent: int
+) -> dict[str, list[float]]:
+    """The rows of one method, or with none, those of the controls."""
     # Few labels make the runs differ more, so they get more seeds.
     seeds = 2 if args.quick else 10 if percent in FEW else 5
-    protocol = {"unseen": unseen, "train_ratio": percent / 100, "seeds": seeds, "progress": False}
-    shuffled = SHUFFLED & set(methods)
-    scores = zero_shot_classification(data, methods, shuffled=shuffled, **protocol).scores
-    if "RSDNE" in methods:
-        names = [name for name in ("MFDW", "RSDNE", "RSDNE*") if name in methods]
-        factors = {name + SECOND: methods[name] for name in names}
-        protocol |= {"probe": SECOND_PROBE, "controls": False, "shuffled": ["RSDNE" + SECOND]}
-        scores |= zero_shot_classification(data, factors, **protocol).scores
-    return {name: metrics["micro_f1"] for name, metrics in scores.items()}
+    result = zero_shot_classification(
+        data,
+        {name: method} if method else {},
+        unseen=unseen,
+        train_ratio=percent / 100,
+        seeds=seeds,
+        probe=SECOND_PROBE if name.endswith(SECOND) else SVMProbe(),
+        controls=method is None,
+        shuffled=name.removesuffix(SECOND) in SHUFFLED,
+        progress=False,
+    )
+    return {name: metrics["micro_f1"].tolist() for name, metrics in result.scores.items()}
+
+
+def measure(
+    graph: str, data: Data, unlabelled: dict[str, Method], unseen: int, percent: int
+) -> Scores:
+    methods = {"controls": None} | make_baselines(data, percent in FEW, WIDTH, unlabelled)
+    methods |= make_methods(data, percent in FEW, WIDTH)
+    methods |= {
+        name + SECOND: methods[name] for name in ("MFDW", "RSDNE", "RSDNE*") if name in methods
+    }
+    scores = {}
+    for name, method in methods.items():
+        if args.methods is None or name in args.methods:
+            compute = partial(score, data, name, method, unseen, percent)
+            scores |= kept(args.results, (graph, unseen, percent, name), compute)
+    return {name: np.array(runs) for name, runs in scores.items()}
 
 
 def print_table(title: str, columns: dict[str, Scores], published: list[dict[str, str]]) -> None:
@@ -101,7 +168,10 @@ def print_table(title: str, columns: dict[str, Scores], published: list[dict[str
         row(name, *(cell(name, *pair) for pair in zip(columns.values(), published, strict=True)))
 
 
-args = start(__doc__, graphs=[name for name in GRAPHS if name != "Pubmed"])
+args = start(
+    __doc__, graphs=[name for name in GRAPHS if name != "Pubmed"], resumes=True, methods=True
+)
+WIDTH = 8 if args.quick else 200
 with Path(__file__).with_name("zero_shot_published.csv").open() as file:
     published = {(line["graph"], int(line["percent"])): line for line in csv.DictReader(file)}
 
@@ -109,7 +179,8 @@ balanced = {}
 for graph in ["LongTailGraph"] if args.quick else args.graphs:
     load, unseen, percents = GRAPHS[graph]
     data = LongTailGraph(400, num_classes=4)[0] if args.quick else load(args.root)[0]
-    columns = {f"{percent}%": measure(data, unseen, percent) for percent in percents}
+    column = partial(measure, graph, data, make_unlabelled(data, WIDTH))
+    columns = {f"{percent}%": column(unseen, percent) for percent in percents}
     print_table(graph, columns, [published.get((graph, percent), {}) for percent in percents])
-    balanced[graph] = measure(data, 0, 10)
+    balanced[graph] = column(0, 10)
 print_table("balanced, 10%", balanced, [{}] * len(balanced))

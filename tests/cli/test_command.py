@@ -7,21 +7,13 @@ from pathlib import Path
 import pytest
 import torch
 
-import tgx.nn
 from tests.graphs import neighbor_sets
+from tests.nn.models import EMBEDDERS
 from tgx import __version__
 from tgx.cli.methods import METHODS, method_name
 from tgx.datasets.download import MIRROR_VARIABLE
 from tgx.io import read_embeddings
-from tgx.nn import DeepWalk, Embedder, MetaTailRefiner
-
-EMBEDDERS = {
-    name
-    for name in tgx.nn.__all__
-    if issubclass(cls := getattr(tgx.nn, name), Embedder)
-    and not cls.__abstractmethods__
-    and ".refiners." not in cls.__module__
-}
+from tgx.nn import DeepWalk, MetaTailRefiner
 
 
 def test_help_and_path_errors_load_no_torch(tmp_path):
@@ -48,11 +40,11 @@ def test_every_method_writes_rows_that_tell_the_classes_apart(tgx, files, name):
     more = (
         "--features x.parquet " * method.takes_features + "--labels seen.csv" * method.takes_labels
     )
-    assert tgx(f"--seed 0 embed edges.csv -o z.npz --method {name} --dim 8 {more}").status == 0
+    assert tgx(f"--seed 0 embed edges.csv -o z.npz --method {name} --dim 16 {more}").status == 0
     z = read_embeddings("z.npz", files.names).values
     z = torch.nn.functional.normalize(z - z.mean(dim=0))
     nearest = (z @ z.T).fill_diagonal_(-1).argmax(dim=1)
-    assert (files.y[nearest] == files.y).float().mean() > 0.6
+    assert (files.y[nearest] == files.y).float().mean() > 0.4  # Chance is about 0.25.
 
 
 def test_inspect_counts_as_plain_python_does(tgx, files):

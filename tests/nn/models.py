@@ -1,17 +1,34 @@
 """Every model, at a size that trains in a moment."""
 
+import tgx.nn
 from tgx.nn import (
+    LDE,
+    LINE,
+    LSHM,
+    MMDW,
     RECT,
     RECTL,
     RECTN,
     RSDNE,
+    TADW,
+    TEA,
     Additive,
+    APPNPEmbedder,
     DeepWalk,
+    DGIEmbedder,
     DiffusionEmbedder,
+    Embedder,
     ExtendRECT,
+    GCNEmbedder,
     MetaTailRefiner,
 )
 
+EXPORTED = [
+    cls
+    for cls in map(vars(tgx.nn).get, tgx.nn.__all__)
+    if issubclass(cls, Embedder) and not cls.__abstractmethods__
+]
+EMBEDDERS = {cls.__name__ for cls in EXPORTED if ".refiners." not in cls.__module__}
 REFINERS = {
     "Additive": lambda **options: Additive(16, **options),
     "Additive-2": lambda **options: Additive(16, num_hops=2, **options),
@@ -25,6 +42,10 @@ def _extended(variant, **options):
     return lambda size=600: ExtendRECT(-1, 8, variant=variant, **_SMALL, **options)
 
 
+def _sized(cls):
+    return lambda size=600: cls(size, 8, epochs=3)
+
+
 ZERO_SHOT = {
     "MFDW": lambda size=600: RSDNE(size, 8, alpha=0, epochs=8),
     "RSDNE": lambda size=600: RSDNE(size, 8, search="exact", epochs=8),
@@ -35,5 +56,14 @@ ZERO_SHOT = {
     **{variant: _extended(variant) for variant in ("SL", "SUL*", "SL-SUL*")},
     **{variant: _extended(variant, num_clusters=4) for variant in ("SUL", "SL-SUL")},
     "Diffusion": lambda size=600: DiffusionEmbedder(-1, 8),
+    **{cls.__name__: _sized(cls) for cls in (LSHM, LDE, MMDW, TEA)},
+    "TADW": lambda size=600: TADW(-1, 8, **_SMALL),
+    "DGI": lambda size=600: DGIEmbedder(-1, 8, epochs=3),
+    "GCN": lambda size=600: GCNEmbedder(-1, 32, epochs=3),
+    "APPNP": lambda size=600: APPNPEmbedder(-1, 32, epochs=3),
 }
-MODELS = REFINERS | ZERO_SHOT | {"DeepWalk": lambda: DeepWalk(600, 16, epochs=1)}
+SKIP_GRAM = {
+    "DeepWalk": lambda: DeepWalk(600, 16, epochs=1),
+    "LINE": lambda: LINE(600, 32, samples_per_node=50),
+}
+MODELS = REFINERS | ZERO_SHOT | SKIP_GRAM

@@ -7,10 +7,9 @@ import pytest
 import torch
 
 import tgx
-import tgx.nn
 from tests.graphs import graph
-from tests.nn.models import MODELS
-from tgx.nn import Additive, DeepWalk, Embedder, MetaTailRefiner
+from tests.nn.models import EXPORTED, MODELS
+from tgx.nn import Additive, DeepWalk, MetaTailRefiner
 from tgx.transforms import TailSplit, ZeroShotSplit
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -30,9 +29,7 @@ def rewrite(path, change):
 
 
 def test_the_tested_models_are_all_that_are_exported():
-    exported = [getattr(tgx.nn, name) for name in tgx.nn.__all__]
-    concrete = {c for c in exported if issubclass(c, Embedder) and not c.__abstractmethods__}
-    assert {type(build()) for build in MODELS.values()} == concrete
+    assert {type(build()) for build in MODELS.values()} == set(EXPORTED)
 
 
 @pytest.mark.parametrize("build", MODELS.values(), ids=MODELS)

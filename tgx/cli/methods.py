@@ -14,14 +14,23 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "appnp": Method("APPNPEmbedder", True, True, True),
     "deepwalk": Method("DeepWalk"),
+    "dgi": Method("DGIEmbedder", True),
     "diffusion": Method("DiffusionEmbedder", True, True),
     "extend-rect": Method("ExtendRECT", True, True, True),
+    "gcn": Method("GCNEmbedder", True, True, True),
+    "lde": Method("LDE", False, True, True),
+    "line": Method("LINE"),
+    "lshm": Method("LSHM", False, True, True),
     "mfdw": Method("RSDNE", settings=(("alpha", 0),)),
+    "mmdw": Method("MMDW", False, True, True),
     "rect": Method("RECT", True, True, True),
     "rect-l": Method("RECTL", True, True, True),
     "rect-n": Method("RECTN", True),
     "rsdne": Method("RSDNE", False, True, True),
+    "tadw": Method("TADW", True),
+    "tea": Method("TEA", False, True, True),
 }
 
 

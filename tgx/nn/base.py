@@ -1,4 +1,5 @@
 import inspect
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from itertools import chain, islice, repeat
@@ -95,6 +96,8 @@ class TrainedEmbedder(Embedder):
     """
 
     has_seen_graph: Tensor
+    # If set, Adam stops after this many steps with no lower loss.
+    patience: int | None = None
 
     def __init__(self, *, lr: float, progress: bool) -> None:
         super().__init__()
@@ -148,17 +151,22 @@ class TrainedEmbedder(Embedder):
         """Whether training ended in nonsense, which need not be NaN."""
 
     def _make_step(self, num_steps: int) -> Step:
-        if torch.is_inference_mode_enabled():
-            raise RuntimeError("fit needs gradients. Call it outside torch.inference_mode().")
+        self._require_gradients()
         optimizer = torch.optim.Adam(self.parameters(), lr=self.lr, fused=True)
+        lowest = math.inf, 0
 
         @torch.enable_grad()
-        def step(index: int, batch: Any) -> None:
+        def step(index: int, batch: Any) -> bool:
+            nonlocal lowest
             loss = self.loss(batch)
             self._require_stable(loss.isfinite())
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()
+            if self.patience is None:
+                return False
+            lowest = min(lowest, (loss.item(), index))
+            return index - lowest[1] >= self.patience
 
         return step
 
@@ -168,6 +176,11 @@ class TrainedEmbedder(Embedder):
         if "batch_sampler" in given:
             return given
         return {"batch_size": int(batch_size), "shuffle": "sampler" not in given} | given
+
+    @staticmethod
+    def _require_gradients() -> None:
+        if torch.is_inference_mode_enabled():
+            raise RuntimeError("fit needs gradients. Call it outside torch.inference_mode().")
 
     def _require_fitted(self) -> None:
         if not self.has_seen_graph:

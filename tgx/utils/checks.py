@@ -46,6 +46,21 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
         raise ValueError(f"'{name}' must be one of {list(choices)}, got {value!r}")
 
 
+def check_halves(out_channels: Any) -> None:
+    check_counts(2, out_channels=out_channels)
+    if out_channels % 2:
+        raise ValueError(f"'out_channels' must be even, to give two halves, got {out_channels}")
+
+
+def check_num_nodes(model: Any, num_nodes: int) -> None:
+    """Requires the size that a model with weights for each node was built for."""
+    if num_nodes != model.num_nodes:
+        raise ValueError(
+            f"This {type(model).__name__} was built for {model.num_nodes} nodes, but the graph has "
+            f"{num_nodes}. Build it with num_nodes={num_nodes}."
+        )
+
+
 def check_graph(data: Any) -> None:
     if not isinstance(data, Data):
         raise TypeError(

@@ -8,7 +8,36 @@ from torch import Tensor
 from torch_geometric.index import index2ptr
 
 from tgx.ops import gather_mean
+from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.adjacency import Adjacency, merge_repeats
+
+# Negatives are drawn by weighted degree to this power, as in word2vec.
+NOISE_EXPONENT = 0.75
+
+
+def draw_by_mass(cumulative: Tensor, *shape: int) -> Tensor:
+    """Random positions, each as likely as its step in the running sum."""
+    draw = torch.rand(*shape, dtype=cumulative.dtype, device=cumulative.device)
+    return torch.searchsorted(cumulative, draw * cumulative[-1], right=True)
+
+
+class LinkSampler:
+    """Draws links by their weight, and nodes to serve as negatives."""
+
+    def __init__(self, links: SparseMatrix) -> None:
+        self._ends = torch.stack([links.row, links.col], dim=1)
+        is_uniform = (links.value == links.value[0]).all()
+        self._links = None if is_uniform else links.value.double().cumsum(0)
+        strength = links.row_sums().double()
+        self._noise = ((strength / strength.max()) ** NOISE_EXPONENT).cumsum(0)
+
+    def links(self, count: int) -> Tensor:
+        if self._links is None:
+            return self._ends[torch.randint(len(self._ends), (count,), device=self._ends.device)]
+        return self._ends[draw_by_mass(self._links, count)]
+
+    def negatives(self, count: int) -> Tensor:
+        return draw_by_mass(self._noise, count)
 
 
 def sample_entries(ptr: Tensor, rows: Tensor, limit: int | Tensor | None) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """Results in, matplotlib axes out."""
 
 from tgx.visualization.accuracy_by_degree import plot_accuracy_by_degree
+from tgx.visualization.curves import plot_curves
 from tgx.visualization.embedding import plot_embedding
 
-__all__ = ["plot_accuracy_by_degree", "plot_embedding"]
+__all__ = ["plot_accuracy_by_degree", "plot_curves", "plot_embedding"]

@@ -133,5 +133,5 @@ def test_several_labels_a_node_are_refused_by_name_but_mfdw_reads_none():
 
 
 def test_a_graph_of_another_size_is_refused():
-    with pytest.raises(ValueError, match=r"50 nodes.*built for 40"):
+    with pytest.raises(ValueError, match=r"built for 40 nodes.*has 50"):
         RSDNE(40, alpha=0).fit(LongTailGraph(50)[0])

@@ -15,8 +15,8 @@ from tgx.datasets import LongTailGraph
 from tgx.nn import RECT, RECTL, RECTN, RSDNE, DiffusionEmbedder, ExtendRECT
 from tgx.transforms import ZeroShotSplit
 
-READ_LABELS = [name for name in ZERO_SHOT if name not in ("RECTN", "MFDW")]
-READ_FEATURES = [name for name in ZERO_SHOT if not isinstance(ZERO_SHOT[name](), RSDNE)]
+READ_LABELS = [name for name in ZERO_SHOT if name not in ("RECTN", "MFDW", "TADW", "DGI")]
+READ_FEATURES = [name for name in ZERO_SHOT if not hasattr(ZERO_SHOT[name](), "num_nodes")]
 
 
 def among(names):

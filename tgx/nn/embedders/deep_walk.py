@@ -1,5 +1,4 @@
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -8,16 +7,13 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
 from tgx.loader import WalkLoader
-from tgx.nn.base import TrainedEmbedder
-from tgx.utils.checks import check_counts, check_graph, check_positive
+from tgx.nn.embedders.skip_gram_embedder import SkipGramEmbedder
+from tgx.utils.checks import check_counts, check_positive
 
 _WALKS_PER_BATCH = 4096
-_NOISE_EXPONENT = 0.75
-# The sigmoid is flat beyond a score of 8, so healthy training never comes near this.
-_DIVERGED_VALUE = 1000
 
 
-class DeepWalk(TrainedEmbedder):
+class DeepWalk(SkipGramEmbedder):
     r"""Skip-gram on random walks, from Perozzi et al., "DeepWalk: Online Learning of Social
     Representations" (KDD 2014), with negative sampling and the biased walks of node2vec.
 
@@ -48,8 +44,6 @@ class DeepWalk(TrainedEmbedder):
         progress: Whether to show a bar during long work.
     """
 
-    noise: Tensor
-
     def __init__(
         self,
         num_nodes: int,
@@ -65,23 +59,15 @@ class DeepWalk(TrainedEmbedder):
         lr: float = 0.025,
         progress: bool = True,
     ) -> None:
-        super().__init__(lr=lr, progress=progress)
-        check_counts(1, num_nodes=num_nodes, out_channels=out_channels, epochs=epochs)
-        check_counts(1, walks_per_node=walks_per_node, window=window, num_negatives=num_negatives)
+        super().__init__(num_nodes, out_channels, num_negatives, lr=lr, progress=progress)
+        check_counts(1, walks_per_node=walks_per_node, window=window, epochs=epochs)
         check_counts(2, walk_length=walk_length)
         check_positive(p=p, q=q)
-        self.num_nodes, self.out_channels = num_nodes, out_channels
         self.walks_per_node, self.walk_length, self.p, self.q = walks_per_node, walk_length, p, q
-        self.window, self.num_negatives, self.epochs = window, num_negatives, epochs
+        self.window, self.epochs = window, epochs
         self.embedding = torch.nn.Parameter(torch.empty(num_nodes, out_channels))
         self.context = torch.nn.Parameter(torch.empty(num_nodes, out_channels))
-        self.register_buffer("noise", torch.ones(num_nodes))
         self.reset_parameters()
-
-    def reset_parameters(self) -> None:
-        super().reset_parameters()
-        torch.nn.init.uniform_(self.embedding, -1 / self.out_channels, 1 / self.out_channels)
-        torch.nn.init.zeros_(self.context)
 
     def forward(self, n_id: Tensor | None = None) -> Tensor:
         """Returns the rows of the nodes :obj:`n_id`, or all rows."""
@@ -90,9 +76,7 @@ class DeepWalk(TrainedEmbedder):
     def loss(self, batch: Tensor) -> Tensor:
         """The mean loss of a pair in a batch of walks: :meth:`fit`'s objective, in torch."""
         walks = batch.to(self.embedding.device)
-        noise = self.noise.double().cumsum(0)
-        draw = torch.rand(*walks.shape, self.num_negatives, dtype=noise.dtype, device=noise.device)
-        negatives = torch.searchsorted(noise, draw * noise[-1])
+        negatives = self._draw_negatives(*walks.shape, self.num_negatives)
         targets = torch.cat([self.context[walks].unsqueeze(2), -self.context[negatives]], dim=2)
         losses = -F.logsigmoid(torch.einsum("bud,bvtd->buvt", self(walks), targets)).sum(dim=3)
 
@@ -113,52 +97,11 @@ class DeepWalk(TrainedEmbedder):
             q=self.q,
             **self._loader_options(kwargs, _WALKS_PER_BATCH),
         )
-        adj = loader.adj
-        strength = adj.degree.double()
-        if adj.weight is not None:
-            strength = torch.segment_reduce(adj.weight.double(), "sum", offsets=adj.ptr)
-        self.noise.copy_((strength / strength.max()) ** _NOISE_EXPONENT)
-        self.has_seen_graph.fill_(True)
+        self._set_noise(loader.adj)
         return loader
-
-    def fit(self, data: Data) -> Self:
-        device, dtype = self.embedding.device, self.embedding.dtype
-        self.to("cpu", torch.float32)
-        try:
-            return super().fit(data)
-        finally:
-            self.to(device, dtype)
-
-    def embed(self, data: Data) -> Tensor:
-        self._check_size(data)
-        self._require_fitted()
-        self._require_stable(not self._has_diverged())
-        return self.embedding.detach().clone()
 
     def _num_steps(self, loader: DataLoader) -> int:
         return self.epochs * len(loader)
 
-    def _has_diverged(self, loader: DataLoader | None = None) -> bool:
-        return not torch.stack(self.embedding.detach().aminmax()).abs().max() < _DIVERGED_VALUE
-
-    def _make_step(self, num_steps: int) -> Callable[[int, Tensor], None]:
-        from tgx.ops._skip_gram import SkipGram
-
-        train = SkipGram(self.embedding, self.context, self.noise, self.window, self.num_negatives)
-
-        def step(index: int, walks: Tensor) -> None:
-            done = (index + torch.arange(len(walks)) / len(walks)) / num_steps
-            train(walks, self.lr * (1 - done))
-
-        return step
-
-    def _check_size(self, data: Data) -> None:
-        check_graph(data)
-        if data.num_nodes != self.num_nodes:
-            raise ValueError(
-                f"This DeepWalk was built for {self.num_nodes} nodes, but the graph has "
-                f"{data.num_nodes}. Build it with DeepWalk(data.num_nodes)."
-            )
-
-    def extra_repr(self) -> str:
-        return f"{self.num_nodes}, {self.out_channels}"
+    def _tables(self) -> list[tuple[Tensor, Tensor]]:
+        return [(self.embedding, self.context)]

@@ -44,6 +44,13 @@ class Graph:
     def is_multi_label(self) -> bool:
         return get_y(self._data).dim() == 2
 
+    def require_single_label(self, model: object) -> None:
+        if self.is_multi_label:
+            raise ValueError(
+                f"{type(model).__name__} takes one class a node, but 'data.y' is a multi-label "
+                f"matrix. Use RECT or DiffusionEmbedder."
+            )
+
     @property
     def has_labels(self) -> bool:
         return "y" in self._data and "train_mask" in self._data

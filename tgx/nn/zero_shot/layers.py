@@ -15,14 +15,14 @@ from tgx.utils.svd import singular_axes
 _MIN_LENGTH, _MAX_LENGTH = 2.5, 8.0
 
 
-class Affine(InputSized):
-    r"""A Xavier-initialized linear layer. A width of 0 or less waits for :meth:`size_for`."""
+class Weight(InputSized):
+    r"""A Xavier-initialized matrix. A width of 0 or less waits for :meth:`size_for`."""
 
     def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__(in_channels)
         self.declared_shape = (max(in_channels, 0), max(out_channels, 0))
-        self.weight, self.bias = Parameter(torch.empty(0)), Parameter(torch.empty(0))
-        self._initialize(*self.declared_shape)
+        self.weight = Parameter(torch.empty(0))
+        Weight._initialize(self, *self.declared_shape)
 
     def reset_parameters(self) -> None:
         # Forgetting an inferred width makes a second fit draw the same numbers as the first.
@@ -34,10 +34,21 @@ class Affine(InputSized):
 
     def _initialize(self, in_channels: int, out_channels: int) -> None:
         resize(self.weight, in_channels, out_channels)
-        resize(self.bias, out_channels)
-        torch.nn.init.zeros_(self.bias)
         if self.weight.numel() > 0:
             torch.nn.init.xavier_uniform_(self.weight)
+
+
+class Affine(Weight):
+    r"""A linear layer: such a matrix, and a bias that starts at zero."""
+
+    def __init__(self, in_channels: int, out_channels: int) -> None:
+        super().__init__(in_channels, out_channels)
+        self.bias = Parameter(torch.zeros(self.declared_shape[1]))
+
+    def _initialize(self, in_channels: int, out_channels: int) -> None:
+        super()._initialize(in_channels, out_channels)
+        resize(self.bias, out_channels)
+        torch.nn.init.zeros_(self.bias)
 
     def forward(self, x: Features, gcn: SparseMatrix | None = None) -> Tensor:
         r""":math:`X T + b`, or with :obj:`gcn` :math:`\hat A X T + b`."""
@@ -58,7 +69,10 @@ class Encoder(Affine):
         self.activation.reset_parameters()
 
     def forward(self, x: Features, gcn: SparseMatrix | None = None) -> Tensor:
-        return _PReLU.apply(super().forward(x, gcn), self.activation.weight)
+        return self.activate(super().forward(x, gcn))
+
+    def activate(self, h: Tensor) -> Tensor:
+        return _PReLU.apply(h, self.activation.weight)
 
 
 class _PReLU(torch.autograd.Function):

@@ -10,7 +10,13 @@ from tgx.nn.zero_shot.graph import Graph
 from tgx.nn.zero_shot.label_penalty import LabelPenalty
 from tgx.nn.zero_shot.rsdne_objective import Context, Objective
 from tgx.ops._dense import gram
-from tgx.utils.checks import check_choice, check_counts, check_non_negative, check_positive
+from tgx.utils.checks import (
+    check_choice,
+    check_counts,
+    check_non_negative,
+    check_num_nodes,
+    check_positive,
+)
 from tgx.utils.propagation import Proximity
 
 # Up to about this class size, comparing all pairs is faster than gathering candidates.
@@ -90,19 +96,15 @@ class RSDNE(FullBatchEmbedder):
             torch.nn.init.uniform_(factor, 0, 1 / self.out_channels)
 
     def _prepare(self, graph: Graph) -> Objective:
-        self._check_size(graph)
+        check_num_nodes(self, graph.num_nodes)
         proximity, penalty = Proximity.of(graph.links), None
         if self.alpha > 0:
-            if graph.is_multi_label:
-                raise ValueError(
-                    "RSDNE takes one class a node, but 'data.y' is a multi-label matrix. Use RECT "
-                    "or DiffusionEmbedder, or alpha=0, which reads no labels."
-                )
+            graph.require_single_label(self)
             penalty = LabelPenalty(proximity.step, graph.labels, self.k, _MAX_EXACT[self.search])
         return Objective(proximity, penalty, self.alpha, self.weight_decay)
 
     def _encode(self, graph: Graph) -> Tensor:
-        self._check_size(graph)
+        check_num_nodes(self, graph.num_nodes)
         return self.embedding.clone()
 
     def loss(self, batch: Objective) -> Tensor:
@@ -136,10 +138,3 @@ class RSDNE(FullBatchEmbedder):
 
     def _remedy(self) -> str:
         return f"No step lowered its objective. Lower lr (now {self.lr}), or raise epochs."
-
-    def _check_size(self, graph: Graph) -> None:
-        if graph.num_nodes != self.num_nodes:
-            raise ValueError(
-                f"The graph has {graph.num_nodes} nodes, but the model was built for "
-                f"{self.num_nodes}. Build it with num_nodes={graph.num_nodes}."
-            )

@@ -69,9 +69,12 @@ class Objective:
         move = linear(self._half_gradient(rows, context), axes.T)
         move /= energy.clamp(min=0).add(self.decay) + stiffness
         rows = self.rows(linear(move, -lr * axes).add_(rows.u))
+        return rows, self.best_context(rows)
+
+    def best_context(self, rows: Rows) -> Context:
         inverse, _ = torch.linalg.inv_ex(_plus_identity(rows.gram, self.decay))
         h = linear(rows.spread, inverse)
-        return rows, Context(h, gram(h))
+        return Context(h, gram(h))
 
     def _half_gradient(self, rows: Rows, context: Context) -> Tensor:
         # Lap(M) U = degree * U - (M U + M'U) / 2, and M U rides along with M H'.

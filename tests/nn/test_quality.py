@@ -1,0 +1,56 @@
+"""Each embedder, at its defaults, beside a twin that cannot have learned the planted classes."""
+
+import inspect
+
+import pytest
+import torch
+import torch.nn.functional as F
+from sklearn.linear_model import LogisticRegression
+
+import tgx.nn
+from tests.nn.models import EMBEDDERS
+from tgx.datasets import LongTailGraph
+from tgx.transforms import ZeroShotSplit
+
+UNTRAINED, SHUFFLED = "untrained", "shuffled labels"
+# The least accuracy, and the twin that must miss it. Chance is 0.25.
+FLOORS = {
+    **dict.fromkeys(["DeepWalk", "LDE", "LINE", "MMDW", "RSDNE", "TEA"], (0.8, UNTRAINED)),
+    **dict.fromkeys(["DGIEmbedder", "TADW"], (0.86, UNTRAINED)),
+    **dict.fromkeys(["ExtendRECT", "RECTN"], (0.83, UNTRAINED)),
+    **dict.fromkeys(["GCNEmbedder", "LSHM"], (0.83, SHUFFLED)),
+    "APPNPEmbedder": (0.67, SHUFFLED),
+    # Training adds next to nothing to these, as docs/zero-shot-results.md shows.
+    **dict.fromkeys(["DiffusionEmbedder", "RECT", "RECTL"], (0.75, None)),
+}
+
+
+@pytest.fixture(scope="module")
+def data():
+    data = LongTailGraph(500, num_classes=4, avg_degree=8, homophily=0.8, feature_noise=3)[0]
+    return ZeroShotSplit(0, 0.3, seed=0)(data)
+
+
+def accuracy(name, data, twin=None):
+    torch.manual_seed(0)
+    cls, given = getattr(tgx.nn, name), data.clone()
+    reads_features = "in_channels" in inspect.signature(cls.__init__).parameters
+    model = cls(-1 if reads_features else data.num_nodes, 32)
+    if twin == SHUFFLED:
+        given.y = data.y[torch.randperm(data.num_nodes)]
+    if twin == UNTRAINED:
+        model.loader(given)
+    z = F.normalize((model if twin == UNTRAINED else model.fit(given)).embed(given))
+    probe = LogisticRegression(C=10).fit(z[data.probe_mask], data.y[data.probe_mask])
+    return probe.score(z[data.test_mask], data.y[data.test_mask])
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_it_reaches_a_floor_that_its_twin_misses(name, data, deterministic):
+    floor, twin = FLOORS[name]
+    assert accuracy(name, data) > floor
+    assert twin is None or accuracy(name, data, twin) < floor
+
+
+def test_every_embedder_has_a_floor():
+    assert FLOORS.keys() == EMBEDDERS

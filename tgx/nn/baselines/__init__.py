@@ -1,0 +1,1 @@
+"""The methods that the zero-shot papers compare themselves with."""

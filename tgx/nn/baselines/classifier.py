@@ -1,0 +1,74 @@
+from abc import abstractmethod
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tgx.nn.baselines.labelled import Targets
+from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
+from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.zero_shot.layers import Affine
+from tgx.ops._sparse_matrix import SparseMatrix
+from tgx.utils.checks import check_counts, check_non_negative
+from tgx.utils.features import Features, normalize_rows
+
+
+class ClassifierBatch(NamedTuple):
+    x: Features
+    gcn: SparseMatrix
+    targets: Targets
+    is_multi_label: bool
+
+
+class HiddenLayerEmbedder(FullBatchEmbedder):
+    """The hidden layer of a two-layer classifier of the seen classes."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        hidden_channels: int = 200,
+        *,
+        dropout: float = 0.5,
+        weight_decay: float = 5e-4,
+        epochs: int = 200,
+        lr: float = 0.01,
+        progress: bool = True,
+    ) -> None:
+        super().__init__(epochs=epochs, lr=lr, progress=progress)
+        check_counts(1, hidden_channels=hidden_channels)
+        if not 0 <= dropout < 1:
+            raise ValueError(f"'dropout' must be at least 0 and below 1, got {dropout!r}")
+        check_non_negative(weight_decay=weight_decay)
+        self.out_channels, self.dropout, self.weight_decay = hidden_channels, dropout, weight_decay
+        self.hidden, self.output = Affine(in_channels, hidden_channels), Affine(-1, -1)
+
+    @abstractmethod
+    def _hidden(self, x: Features, gcn: SparseMatrix) -> Tensor:
+        """The hidden layer, before its ReLU."""
+
+    @abstractmethod
+    def _logits(self, h: Tensor, gcn: SparseMatrix) -> Tensor: ...
+
+    def _prepare(self, graph: Graph) -> ClassifierBatch:
+        x, targets = normalize_rows(graph.features, p=1), Targets.of(graph)
+        self.hidden._check_width(x)
+        self.hidden.size_for(x.shape[1], self.out_channels)
+        self.output.size_for(self.out_channels, targets.y.size(1))
+        return ClassifierBatch(x, graph.gcn, targets, graph.is_multi_label)
+
+    def _encode(self, graph: Graph) -> Tensor:
+        return self._hidden(normalize_rows(graph.features, p=1), graph.gcn).relu()
+
+    def loss(self, batch: ClassifierBatch) -> Tensor:
+        """Cross-entropy under dropout, binary for several labels a node, plus the weight decay."""
+        x, gcn, (n_id, y), is_multi_label = batch
+        h = self._hidden(x, gcn).relu()
+        if self.dropout > 0:  # Torch's own dropout draws its mask several times as slowly.
+            h = h * (torch.rand_like(h).ge_(self.dropout) / (1 - self.dropout))
+        logits = self._logits(h, gcn).index_select(0, n_id)
+        if is_multi_label:
+            error = F.binary_cross_entropy_with_logits(logits, y, reduction="sum") / len(y)
+        else:
+            error = F.cross_entropy(logits, y)
+        return error + self.weight_decay / 2 * sum(w.square().sum() for w in self.parameters())
