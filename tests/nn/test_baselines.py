@@ -11,7 +11,7 @@ from tests.graphs import graph
 from tgx.datasets import LongTailGraph
 from tgx.loader import LinkLoader
 from tgx.nn import LDE, LINE, LSHM, MMDW, TADW, TEA, APPNPEmbedder, DGIEmbedder, GCNEmbedder
-from tgx.nn.baselines.link_loss import link_loss
+from tgx.nn.link_loss import link_loss
 from tgx.transforms import ZeroShotSplit
 
 SIZE = 60

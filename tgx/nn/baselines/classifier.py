@@ -6,9 +6,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tgx.nn.baselines.labelled import Targets
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.layers import Affine
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import Affine
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_counts, check_non_negative
 from tgx.utils.features import Features, normalize_rows

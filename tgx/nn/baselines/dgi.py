@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch_geometric.nn import DeepGraphInfomax
 
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.layers import Encoder
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import Encoder
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_counts
 from tgx.utils.features import Features, normalize_rows, project

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import Parameter
 
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.layers import Affine
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import Affine
 from tgx.utils.checks import check_counts, check_num_nodes
 
 

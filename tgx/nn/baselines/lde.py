@@ -4,8 +4,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tgx.nn.baselines.labelled import LabelledRows, Targets
-from tgx.nn.baselines.link_loss import NUM_SHARED_NEGATIVES, link_loss
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.graph import Graph
+from tgx.nn.link_loss import NUM_SHARED_NEGATIVES, link_loss
 from tgx.utils.checks import check_counts, check_non_negative
 from tgx.utils.sampling import LinkSampler
 

@@ -8,8 +8,8 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
 from tgx.loader.link_loader import LinkLoader
-from tgx.nn.baselines.link_loss import NUM_SHARED_NEGATIVES, link_loss
 from tgx.nn.embedders.skip_gram_embedder import SkipGramEmbedder
+from tgx.nn.link_loss import NUM_SHARED_NEGATIVES, link_loss
 from tgx.utils.checks import check_counts, check_halves
 
 _LINKS_PER_BATCH = 16_384

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from tgx.nn.base import Step
 from tgx.nn.baselines.labelled import LabelledRows, Targets
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.graph import Graph
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_non_negative
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from tgx.nn.baselines.labelled import LabelledRows, Targets
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.graph import Graph
 from tgx.nn.zero_shot.rsdne_objective import Objective
 from tgx.utils.checks import check_non_negative, check_positive
 from tgx.utils.propagation import Proximity

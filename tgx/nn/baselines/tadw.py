@@ -5,10 +5,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tgx.nn.base import Step
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import Weight
 from tgx.nn.zero_shot.feature_encoder import FeatureEncoder
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.layers import Weight
 from tgx.ops._dense import gram
 from tgx.utils.checks import check_counts, check_halves, check_positive
 from tgx.utils.propagation import Proximity

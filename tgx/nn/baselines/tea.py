@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.layers import Affine, Weight
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import Affine, Weight
 from tgx.ops._dense import gram
 from tgx.utils.checks import check_counts, check_non_negative, check_num_nodes
 from tgx.utils.propagation import Proximity

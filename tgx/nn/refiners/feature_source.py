@@ -5,10 +5,10 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.data import Data
 
+from tgx.nn.graph import Graph
 from tgx.nn.refiners import trust
 from tgx.nn.refiners.kernel_ridge import KernelRidge
 from tgx.nn.zero_shot.diffusion import DiffusionEmbedder
-from tgx.nn.zero_shot.graph import Graph
 from tgx.utils.features import Features, filled_rows, get_features, has_equal_rows, has_features
 
 _MIN_HEADS = 5

@@ -7,9 +7,9 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from tgx.nn.base import Embedder
+from tgx.nn.graph import Graph
 from tgx.nn.input_width import InputSized
 from tgx.nn.zero_shot.feature_encoder import FeatureEncoder
-from tgx.nn.zero_shot.graph import Graph
 from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
 from tgx.ops._dense import gram, linear
 from tgx.utils.checks import check_counts, check_non_negative, check_shares

@@ -4,10 +4,10 @@ from functools import partial
 import torch.nn.functional as F
 from torch import Tensor
 
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder, JoinedEmbedder
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.full_batch import FullBatchEmbedder, JoinedEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import SVDProjection
 from tgx.nn.zero_shot.label_expansion import expand_seen, label_clusters
-from tgx.nn.zero_shot.layers import SVDProjection
 from tgx.nn.zero_shot.rect_l import RECTL, PrototypeBatch, prototypes
 from tgx.utils.checks import check_choice, check_counts
 

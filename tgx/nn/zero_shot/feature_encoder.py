@@ -3,7 +3,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tgx.nn.input_width import InputSized
-from tgx.nn.zero_shot.layers import SVDProjection
+from tgx.nn.layers import SVDProjection
 from tgx.utils.features import Features, normalize_rows, to_dense
 
 # With so few features, a row's length says much, and scaling it to 1 would lose that.

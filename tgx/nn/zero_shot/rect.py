@@ -1,5 +1,5 @@
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder, JoinedEmbedder
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.full_batch import FullBatchEmbedder, JoinedEmbedder
+from tgx.nn.graph import Graph
 from tgx.nn.zero_shot.rect_l import RECTL, PrototypeBatch
 from tgx.nn.zero_shot.rect_n import RECTN, ProximityBatch
 from tgx.utils.checks import check_counts

@@ -3,9 +3,9 @@ from typing import NamedTuple
 import torch.nn.functional as F
 from torch import Tensor
 
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
-from tgx.nn.zero_shot.layers import Affine, Encoder, SVDProjection
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
+from tgx.nn.layers import Affine, Encoder, SVDProjection
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_counts
 from tgx.utils.labels import Labels

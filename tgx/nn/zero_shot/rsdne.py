@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import Parameter
 
 from tgx.nn.base import Step
-from tgx.nn.zero_shot.full_batch import FullBatchEmbedder
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.full_batch import FullBatchEmbedder
+from tgx.nn.graph import Graph
 from tgx.nn.zero_shot.label_penalty import LabelPenalty
 from tgx.nn.zero_shot.rsdne_objective import Context, Objective
 from tgx.ops._dense import gram

@@ -8,7 +8,7 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
 from tgx.nn.base import Step, TrainedEmbedder
-from tgx.nn.zero_shot.graph import Graph
+from tgx.nn.graph import Graph
 from tgx.utils.checks import check_counts
 
 

@@ -11,7 +11,7 @@ from tgx.utils.propagation import gcn_matrix
 
 
 class Graph:
-    """What the zero-shot models read of a graph, each part once and only if it is needed.
+    """What the full-batch models read of a graph, each part once and only if it is needed.
 
     Args:
         like: The parts get this tensor's device and floating-point type.
