@@ -68,6 +68,7 @@ on_links = {
     "`k` links for every head query": with_k_links(),
     "one round of smoothing": smoothed(num_rounds=1),
     "no discount for hubs": smoothed(hub_discount=0),
+    "rows at the heads' full length": build(tail_length=1),
     "no own row": build(own_weight=0),
     "smoothing the heads' true labels instead": spread_head_labels,
 }

@@ -138,10 +138,14 @@ def test_the_default_is_blind_to_scale_and_offset(embedded, scale, offset):
     torch.testing.assert_close((moved - offset) / scale, refine(embedded.z), atol=0.01, rtol=0)
 
 
-def test_refined_rows_have_the_heads_mean_length(embedded):
-    z, heads = MetaTailRefiner(16, epochs=1).fit_embed(embedded), embedded.head_mask
+@pytest.mark.parametrize(("options", "share"), [({}, 0.85), ({"tail_length": 1}, 1)])
+def test_refined_rows_have_a_share_of_the_heads_mean_length(embedded, options, share):
+    model = MetaTailRefiner(16, epochs=1, use_features=False, **options)
+    z, heads = model.fit_embed(embedded), embedded.head_mask
     length = (z - z[heads].mean(dim=0)).norm(dim=1)
-    torch.testing.assert_close(length[~heads], length[heads].mean().expand_as(length[~heads]))
+    torch.testing.assert_close(
+        length[~heads], share * length[heads].mean().expand_as(length[~heads])
+    )
 
 
 def test_embed_repeats_itself_and_leaves_the_generator_alone(embedded):

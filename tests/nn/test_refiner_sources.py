@@ -205,5 +205,5 @@ def test_weights_that_make_no_sense_are_refused(options, message):
 def test_features_add_to_the_links_on_cora(real, deterministic):
     data = real(Cora, transform=TailSplit(5))
     refiners = {"links": MetaTailRefiner(128, use_features=False), "both": MetaTailRefiner(128)}
-    result = tail_classification(data, DeepWalk(data.num_nodes), refiners, seeds=1)
-    assert result.gain("links") > 1 and result.gain("both", over="links") > 5
+    result = tail_classification(data, DeepWalk(data.num_nodes), refiners, seeds=2)
+    assert result.gain("links").mean() > 1 and result.gain("both", over="links").mean() > 5

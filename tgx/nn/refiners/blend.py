@@ -36,10 +36,14 @@ class SourceBlend(torch.nn.Module):
     own_weight: Tensor
 
     def __init__(
-        self, channels: int, own_weight: float | None, feature_weight: float | None
+        self,
+        channels: int,
+        own_weight: float | None,
+        feature_weight: float | None,
+        tail_length: float,
     ) -> None:
         super().__init__()
-        self.fixed_own_weight = own_weight
+        self.fixed_own_weight, self.tail_length = own_weight, tail_length
         self.smoothing = Smoothing()
         self.sharpening = KernelRidge()
         self.features = FeatureSource(channels, feature_weight)
@@ -102,7 +106,8 @@ class SourceBlend(torch.nn.Module):
             if len(many := n_id[linked & ~is_few]) > 0:
                 # A mean of many neighbors is blurred, in the way that the heads' own means are.
                 rows[linked & ~is_few] += self.sharpening(smooth[many]) * (1 - own_share[many])
-            return F.normalize(rows).where(linked.unsqueeze(1), rows)
+            length = torch.where(is_few, self.tail_length, 1).unsqueeze(1).to(rows)
+            return (F.normalize(rows) * length).where(linked.unsqueeze(1), rows)
 
         def predict(n_id: Tensor) -> Tensor:
             rows = without_features(n_id)

@@ -75,6 +75,8 @@ class MetaTailRefiner(TrainedEmbedder):
         use_features: Whether to use :obj:`data.x`, if the graph has it. :meth:`paper` never does.
         feature_weight: Fixes the features' share of a row, between 0 and 1.
         own_weight: Fixes the own row's share of the rest, between 0 and 1.
+        tail_length: The length of a row that comes from up to :obj:`k` links, as a share of the
+            heads' mean length. At 1, so uncertain a row would outvote a classifier's prior.
         k: The most links that a node keeps. By default the largest tail degree, up to 32.
         num_hops: The radius of a neighborhood.
         fan_out: The most links followed from any node after the first hop.
@@ -110,6 +112,7 @@ class MetaTailRefiner(TrainedEmbedder):
         use_features: bool = True,
         feature_weight: float | None = None,
         own_weight: float | None = None,
+        tail_length: float = 0.85,
         k: int | None = None,
         num_hops: int = 1,
         fan_out: int | None = 10,
@@ -128,7 +131,7 @@ class MetaTailRefiner(TrainedEmbedder):
         check_counts(1, in_channels=in_channels, hidden_channels=hidden_channels)
         check_counts(1, batch_size=batch_size)
         check_counts(0, inner_steps=inner_steps, epochs=0 if epochs is None else epochs)
-        check_positive(inner_lr=inner_lr)
+        check_positive(inner_lr=inner_lr, tail_length=tail_length)
         check_choice("inner_loss", inner_loss, ("sum", "mean"))
         check_shares(feature_weight=feature_weight, own_weight=own_weight)
         if published and (feature_weight, own_weight) != (None, None):
@@ -150,7 +153,9 @@ class MetaTailRefiner(TrainedEmbedder):
         num_inputs = in_channels if published else num_hops * in_channels
         self.mlp = AdaptiveMLP(num_inputs, hidden_channels, in_channels, inner_steps)
         feature_weight = feature_weight if use_features else 0
-        self.blend = None if published else SourceBlend(in_channels, own_weight, feature_weight)
+        self.blend = (
+            None if published else SourceBlend(in_channels, own_weight, feature_weight, tail_length)
+        )
         self.register_buffer("head_center", torch.zeros(in_channels))
         self.register_buffer("head_radius", torch.tensor(1.0))
         for name in ("embed_seed", "min_head_degree", "max_links"):
