@@ -12,7 +12,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.datasets import Actor
 
-from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, Email, LongTailGraph, Wiki
+from tgx.datasets import PPI, BlogCatalog, Citeseer, Cora, Email, Flickr, LongTailGraph, Wiki
 from tgx.nn import Additive, DeepWalk
 from tgx.nn.refiners.head_frame import HeadFrame
 from tgx.transforms import TailSplit
@@ -23,7 +23,8 @@ def dblp(root: str) -> list[Data]:
     folder = Path(root, "DBLP", "raw")
     edge_index = torch.from_numpy(np.loadtxt(folder / "dblp.ungraph", np.int64)).t()
     lines = (folder / "dblp.cmty").read_text().splitlines()
-    return [with_communities(edge_index, [list(map(int, line.split())) for line in lines])]
+    data = with_communities(edge_index, [list(map(int, line.split())) for line in lines])
+    return [data.update({"y": data.y.argmax(dim=1)})]  # Each node is in one.
 
 
 def com_dblp(root: str) -> list[Data]:
@@ -50,11 +51,14 @@ GRAPHS = {
     "LongTailGraph": lambda root: LongTailGraph(),
 }
 
+# Too large to run unasked.
+OTHERS = {"Flickr": Flickr}
+
 
 def load(names: list[str], root: str, quick: bool) -> dict[str, Data]:
     if quick:
         return {"LongTailGraph(300)": TailSplit(5)(LongTailGraph(300)[0])}
-    return {name: TailSplit(5)(GRAPHS[name](root)[0]) for name in names}
+    return {name: TailSplit(5)((GRAPHS | OTHERS)[name](root)[0]) for name in names}
 
 
 def deep_walk(data: Data) -> Tensor:

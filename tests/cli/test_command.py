@@ -40,6 +40,7 @@ def test_every_method_writes_rows_that_tell_the_classes_apart(tgx, files, name):
     more = (
         "--features x.parquet " * method.takes_features + "--labels seen.csv" * method.takes_labels
     )
+    more += " --set epochs=80" * (name in ("sdne", "ddgcn", "sage"))
     assert tgx(f"--seed 0 embed edges.csv -o z.npz --method {name} --dim 16 {more}").status == 0
     z = read_embeddings("z.npz", files.names).values
     z = torch.nn.functional.normalize(z - z.mean(dim=0))

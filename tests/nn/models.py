@@ -1,7 +1,10 @@
 """Every model, at a size that trains in a moment."""
 
+from functools import partial
+
 import tgx.nn
 from tgx.nn import (
+    DDGCN,
     LDE,
     LINE,
     LSHM,
@@ -10,17 +13,24 @@ from tgx.nn import (
     RECTL,
     RECTN,
     RSDNE,
+    SDNE,
     TADW,
     TEA,
     Additive,
+    ALaCarte,
     APPNPEmbedder,
+    ARGAEmbedder,
+    BiasedWalk,
     DeepWalk,
     DGIEmbedder,
     DiffusionEmbedder,
+    DropoutRefiner,
     Embedder,
     ExtendRECT,
     GCNEmbedder,
     MetaTailRefiner,
+    Nonce2Vec,
+    SAGEEmbedder,
 )
 
 EXPORTED = [
@@ -34,6 +44,8 @@ REFINERS = {
     "Additive-2": lambda **options: Additive(16, num_hops=2, **options),
     "default": lambda **options: MetaTailRefiner(16, 32, epochs=1, **options),
     "paper": lambda **options: MetaTailRefiner.paper(16, 32, epochs=1, **options),
+    "ALaCarte": lambda **options: ALaCarte(16, 32, epochs=1, **options),
+    "Dropout": lambda **options: DropoutRefiner(16, 32, epochs=1, **options),
 }
 _SMALL = {"svd_channels": 8, "epochs": 3}
 
@@ -66,4 +78,14 @@ SKIP_GRAM = {
     "DeepWalk": lambda: DeepWalk(600, 16, epochs=1),
     "LINE": lambda: LINE(600, 32, samples_per_node=50),
 }
-MODELS = REFINERS | ZERO_SHOT | SKIP_GRAM
+ENCODERS = {
+    cls.__name__: partial(cls, 600, 16, hidden_channels=8, epochs=3)
+    for cls in (SAGEEmbedder, SDNE, ARGAEmbedder, DDGCN)
+}
+RETRAINERS = {
+    "BiasedWalk": lambda: BiasedWalk(SKIP_GRAM["DeepWalk"]()),
+    "BiasedWalk-SAGE": lambda: BiasedWalk(ENCODERS["SAGEEmbedder"]()),
+    "Nonce2Vec": lambda: Nonce2Vec(SKIP_GRAM["DeepWalk"]()),
+    "Nonce2Vec-ARGA": lambda: Nonce2Vec(ENCODERS["ARGAEmbedder"]()),
+}
+MODELS = REFINERS | ZERO_SHOT | SKIP_GRAM | ENCODERS | RETRAINERS

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tests.graphs import assert_same_graph, needs_cuda
-from tests.nn.models import MODELS, REFINERS, SKIP_GRAM, ZERO_SHOT
+from tests.nn.models import MODELS, REFINERS
 from tgx.transforms import TailSplit, ZeroShotSplit
 
 every_model = pytest.mark.parametrize("build", MODELS.values(), ids=MODELS)
@@ -42,7 +42,7 @@ def test_a_state_dict_or_a_copy_carries_the_fitted_model(build, embedded):
     assert outputs[0].equal(outputs[1]) and outputs[0].equal(outputs[2])
 
 
-@pytest.mark.parametrize("name", ["default", "paper", *SKIP_GRAM, *ZERO_SHOT])
+@pytest.mark.parametrize("name", [name for name in MODELS if "Additive" not in name])
 def test_embed_needs_a_fit(name, embedded):
     model = MODELS[name]().fit(embedded)
     model.reset_parameters()

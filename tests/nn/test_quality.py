@@ -19,6 +19,8 @@ FLOORS = {
     **dict.fromkeys(["DGIEmbedder", "TADW"], (0.86, UNTRAINED)),
     **dict.fromkeys(["ExtendRECT", "RECTN"], (0.83, UNTRAINED)),
     **dict.fromkeys(["GCNEmbedder", "LSHM"], (0.83, SHUFFLED)),
+    **dict.fromkeys(["ARGAEmbedder", "DDGCN", "SDNE"], (0.8, UNTRAINED)),
+    "SAGEEmbedder": (0.89, UNTRAINED),  # Its inputs are a trained DeepWalk.
     "APPNPEmbedder": (0.67, SHUFFLED),
     # Training adds next to nothing to these, as docs/zero-shot-results.md shows.
     **dict.fromkeys(["DiffusionEmbedder", "RECT", "RECTL"], (0.75, None)),

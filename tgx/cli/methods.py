@@ -15,6 +15,8 @@ class Method(NamedTuple):
 
 METHODS = {
     "appnp": Method("APPNPEmbedder", True, True, True),
+    "arga": Method("ARGAEmbedder"),
+    "ddgcn": Method("DDGCN"),
     "deepwalk": Method("DeepWalk"),
     "dgi": Method("DGIEmbedder", True),
     "diffusion": Method("DiffusionEmbedder", True, True),
@@ -29,6 +31,8 @@ METHODS = {
     "rect-l": Method("RECTL", True, True, True),
     "rect-n": Method("RECTN", True),
     "rsdne": Method("RSDNE", False, True, True),
+    "sage": Method("SAGEEmbedder"),
+    "sdne": Method("SDNE"),
     "tadw": Method("TADW", True),
     "tea": Method("TEA", False, True, True),
 }

@@ -23,6 +23,7 @@ class WalkLoader(DataLoader):
         p: node2vec's return parameter: a step back is weighted :math:`1 / p`.
         q: node2vec's in-out parameter: a step that leaves the neighbors of the previous node
             is weighted :math:`1 / q`.
+        starts: The nodes to walk from, which may repeat. By default each node once.
         **kwargs: Options of :class:`torch.utils.data.DataLoader`.
     """
 
@@ -34,6 +35,7 @@ class WalkLoader(DataLoader):
         walk_length: int = 40,
         p: float = 1.0,
         q: float = 1.0,
+        starts: Tensor | None = None,
         **kwargs: Any,
     ) -> None:
         from tgx.ops._walks import RandomWalker
@@ -41,7 +43,8 @@ class WalkLoader(DataLoader):
         check_counts(1, walks_per_node=walks_per_node, walk_length=walk_length)
         check_positive(p=p, q=q)
         self.adj = adj = Adjacency.from_data(data).require_links()
-        starts = adj.degree.nonzero().flatten().cpu()
+        starts = torch.arange(adj.num_nodes) if starts is None else starts.cpu()
+        starts = starts[adj.degree.cpu()[starts] > 0]
         walk = partial(
             _walk, RandomWalker(adj.ptr, adj.index, adj.weight, walk_length, p, q), starts
         )

@@ -10,10 +10,16 @@ from tgx.nn.baselines.lshm import LSHM
 from tgx.nn.baselines.mmdw import MMDW
 from tgx.nn.baselines.tadw import TADW
 from tgx.nn.baselines.tea import TEA
+from tgx.nn.embedders.arga import ARGAEmbedder
+from tgx.nn.embedders.ddgcn import DDGCN
 from tgx.nn.embedders.deep_walk import DeepWalk
+from tgx.nn.embedders.sage import SAGEEmbedder
+from tgx.nn.embedders.sdne import SDNE
 from tgx.nn.refiners.additive import Additive
 from tgx.nn.refiners.meta_tail_refiner import MetaTailRefiner
+from tgx.nn.refiners.regression import ALaCarte, DropoutRefiner
 from tgx.nn.refiners.report import RefinementReport
+from tgx.nn.refiners.retraining import BiasedWalk, Nonce2Vec
 from tgx.nn.zero_shot.diffusion import DiffusionEmbedder
 from tgx.nn.zero_shot.extend_rect import ExtendRECT
 from tgx.nn.zero_shot.rect import RECT
@@ -22,6 +28,7 @@ from tgx.nn.zero_shot.rect_n import RECTN
 from tgx.nn.zero_shot.rsdne import RSDNE
 
 __all__ = [
+    "DDGCN",
     "LDE",
     "LINE",
     "LSHM",
@@ -30,17 +37,24 @@ __all__ = [
     "RECTL",
     "RECTN",
     "RSDNE",
+    "SDNE",
     "TADW",
     "TEA",
+    "ALaCarte",
     "APPNPEmbedder",
+    "ARGAEmbedder",
     "Additive",
+    "BiasedWalk",
     "DGIEmbedder",
     "DeepWalk",
     "DiffusionEmbedder",
+    "DropoutRefiner",
     "Embedder",
     "ExtendRECT",
     "GCNEmbedder",
     "MetaTailRefiner",
+    "Nonce2Vec",
     "RefinementReport",
+    "SAGEEmbedder",
     "TrainedEmbedder",
 ]

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
-from tgx.nn.model_file import SavedModel, write_model
+from tgx.nn.model_file import write_model
 from tgx.utils.checks import check_positive
 from tgx.utils.progress import progress_bar
 
@@ -62,13 +62,7 @@ class Embedder(torch.nn.Module, ABC):
             path: The file. An existing one is replaced only by a whole one.
             extras: More arrays to keep in it, which :func:`numpy.load` reads back by name.
         """
-        saved = SavedModel(
-            name=self._saved_name(),
-            settings=self._settings(),
-            attributes=self._current_settings(),
-            state=self.state_dict(),
-        )
-        write_model(Path(path), saved, extras or {})
+        write_model(Path(path), self._description(), self.state_dict(), extras or {})
 
     @classmethod
     def _saved_name(cls) -> str:
@@ -76,11 +70,26 @@ class Embedder(torch.nn.Module, ABC):
         return cls.__name__ if is_ours else f"{cls.__module__}.{cls.__qualname__}"
 
     def _settings(self) -> dict[str, Any]:
-        """The constructor's arguments by name, with today's defaults, which may change."""
+        """The constructor's arguments by name, with today's defaults, which may change.
+
+        A model among them is given by its description.
+        """
         args, kwargs = self._arguments
         bound = inspect.signature(self.__init__).bind(*args, **kwargs)  # type: ignore[misc]
         bound.apply_defaults()
-        return dict(zip(bound.arguments, bound.args, strict=False)) | bound.kwargs
+        settings = dict(zip(bound.arguments, bound.args, strict=False)) | bound.kwargs
+        wrapped = {
+            name: getattr(self, name) for name in settings if isinstance(settings[name], Embedder)
+        }
+        return settings | {name: model._description() for name, model in wrapped.items()}
+
+    def _description(self) -> dict[str, Any]:
+        """All that it takes to build this model again, but for its state."""
+        return {
+            "name": self._saved_name(),
+            "settings": self._settings(),
+            "attributes": self._current_settings(),
+        }
 
     def _current_settings(self) -> dict[str, Any]:
         """Those that are attributes too, and so may have been changed since."""
@@ -146,9 +155,9 @@ class TrainedEmbedder(Embedder):
     def _num_steps(self, loader: DataLoader) -> int:
         """How many batches to train on. The loader restarts as often as that takes."""
 
-    @abstractmethod
     def _has_diverged(self, loader: DataLoader) -> bool:
-        """Whether training ended in nonsense, which need not be NaN."""
+        """Whether training ended in nonsense, which for some methods need not be NaN."""
+        return not all(weight.sum().isfinite() for weight in self.parameters())
 
     def _make_step(self, num_steps: int) -> Step:
         self._require_gradients()

@@ -64,20 +64,17 @@ class FullBatchEmbedder(TrainedEmbedder):
         return Graph(data, like=next(self.parameters()))
 
     @torch.no_grad()
-    def _batch(self, graph: Graph) -> Any:
-        batch = self._prepare(graph)
+    def _batch(self, graph: Graph, **options: Any) -> Any:
+        batch = self._prepare(graph, **options)
         self.has_seen_graph.fill_(True)
         return batch
 
-    def _loader(self, graph: Graph) -> DataLoader:
-        batches: Any = [self._batch(graph)]
+    def _loader(self, graph: Graph, **options: Any) -> DataLoader:
+        batches: Any = [self._batch(graph, **options)]
         return DataLoader(batches, batch_size=None, collate_fn=lambda batch: batch)
 
     def _num_steps(self, loader: DataLoader) -> int:
         return self.epochs
-
-    def _has_diverged(self, loader: DataLoader) -> bool:
-        return not all(weight.sum().isfinite() for weight in self.parameters())
 
     def _remedy(self) -> str:
         return f"Lower lr (now {self.lr}), or scale 'data.x' down if its values are huge."

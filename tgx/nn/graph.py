@@ -19,13 +19,13 @@ class Graph:
 
     def __init__(self, data: Data, like: Tensor) -> None:
         adj = Adjacency.from_data(data).require_links()
-        self._data, self._like = data, like
+        self.data, self._like = data, like
         self.num_nodes, self.device = adj.num_nodes, adj.ptr.device
         self.links = adj.to_matrix(like.dtype, like.device)
 
     @cached_property
     def features(self) -> Features:
-        x = get_features(self._data, self._like.dtype, self._like.device)
+        x = get_features(self.data, self._like.dtype, self._like.device)
         if has_equal_rows(x):
             raise ValueError(
                 "'data.x' is the same for every node. Delete it to embed the graph by its links."
@@ -34,7 +34,7 @@ class Graph:
 
     @cached_property
     def labels(self) -> Labels:
-        return get_seen_labels(self._data, self._like.device)
+        return get_seen_labels(self.data, self._like.device)
 
     @cached_property
     def gcn(self) -> SparseMatrix:
@@ -42,7 +42,7 @@ class Graph:
 
     @property
     def is_multi_label(self) -> bool:
-        return get_y(self._data).dim() == 2
+        return get_y(self.data).dim() == 2
 
     def require_single_label(self, model: object) -> None:
         if self.is_multi_label:
@@ -53,4 +53,4 @@ class Graph:
 
     @property
     def has_labels(self) -> bool:
-        return "y" in self._data and "train_mask" in self._data
+        return "y" in self.data and "train_mask" in self.data

@@ -75,6 +75,33 @@ class Encoder(Affine):
         return _PReLU.apply(h, self.activation.weight)
 
 
+class TableGCN(torch.nn.Module):
+    """Two GCN layers on one-hot inputs, so that the first one's weight is a row for each node."""
+
+    def __init__(self, num_nodes: int, hidden_channels: int, out_channels: int) -> None:
+        super().__init__()
+        self.first, self.second = (
+            Affine(num_nodes, hidden_channels),
+            Affine(hidden_channels, out_channels),
+        )
+
+    def reset_parameters(self) -> None:
+        self.first.reset_parameters()
+        self.second.reset_parameters()
+
+    def forward(
+        self, gcn: SparseMatrix, rows: Tensor | None = None, mask: Tensor | None = None
+    ) -> Tensor:
+        """:obj:`rows` stands for that weight, and :obj:`mask` scales the hidden layer."""
+        h = (gcn @ (self.first.weight if rows is None else rows) + self.first.bias).relu()
+        return self.second(h if mask is None else h * mask, gcn)
+
+
+def dropout_mask(like: Tensor, share: float) -> Tensor:
+    """Dropout's factors. Torch's own dropout draws them several times as slowly on the CPU."""
+    return torch.rand_like(like).ge_(share).div_(1 - share)
+
+
 class _PReLU(torch.autograd.Function):
     """``F.prelu`` with one slope. Torch's own backward pass is several times slower."""
 

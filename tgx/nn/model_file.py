@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,33 +16,22 @@ _HEADER = "tgx_model"
 _STATE = "state."
 
 
-class SavedModel(NamedTuple):
-    """What a file says of a model.
-
-    Attributes:
-        name: The class, with its module unless it is one of tgx.
-        settings: The constructor's arguments, defaults included.
-        attributes: The settings as they stood when it was saved.
-        state: The state dict.
-    """
-
-    name: str
-    settings: dict[str, Any]
-    attributes: dict[str, Any]
-    state: dict[str, Tensor]
-
-
-def write_model(path: Path, model: SavedModel, extras: Mapping[str, np.ndarray]) -> None:
+def write_model(
+    path: Path,
+    description: dict[str, Any],
+    state: dict[str, Tensor],
+    extras: Mapping[str, np.ndarray],
+) -> None:
     if taken := [
         key for key in extras if key in (_HEADER, "file", "allow_pickle") or key.startswith(_STATE)
     ]:
         raise ValueError(f"The name {taken[0]!r} is reserved in a saved model.")
     # NumPy has no bfloat16, and float32 holds each such value exactly.
-    narrow = [key for key, tensor in model.state.items() if tensor.dtype == torch.bfloat16]
-    header: dict[str, Any] = model._asdict() | {"format": FORMAT, "bfloat16": narrow}
+    narrow = [key for key, tensor in state.items() if tensor.dtype == torch.bfloat16]
+    header = description | {"format": FORMAT, "bfloat16": narrow}
     arrays: dict[str, Any] = {
         _STATE + key: (tensor.float() if key in narrow else tensor).numpy(force=True)
-        for key, tensor in header.pop("state").items()
+        for key, tensor in state.items()
     }
     arrays[_HEADER] = np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8)
     if pickled := [key for key, array in extras.items() if np.asarray(array).dtype.hasobject]:
@@ -52,7 +41,8 @@ def write_model(path: Path, model: SavedModel, extras: Mapping[str, np.ndarray])
         np.savez(file, **arrays)
 
 
-def read_model(path: Path) -> SavedModel:
+def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The description of the model, and its state dict."""
     with path.open("rb") as file:
         try:
             arrays = np.lib.npyio.NpzFile(file)
@@ -64,7 +54,7 @@ def read_model(path: Path) -> SavedModel:
                     if key.startswith(_STATE)
                 }
                 state |= {key: state[key].bfloat16() for key in header["bfloat16"]}
-                return SavedModel(header["name"], header["settings"], header["attributes"], state)
+                return {key: header[key] for key in ("name", "settings", "attributes")}, state
         except Exception as error:  # Damaged archives fail in many ways.
             raise ValueError(
                 f"{path} is not a model that tgx saved, or is damaged or cut short ({error})."

@@ -46,6 +46,11 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
         raise ValueError(f"'{name}' must be one of {list(choices)}, got {value!r}")
 
 
+def check_dropout(dropout: Any) -> None:
+    if not isinstance(dropout, Real) or not 0 <= float(dropout) < 1:
+        raise ValueError(f"'dropout' must be at least 0 and below 1, got {dropout!r}")
+
+
 def check_halves(out_channels: Any) -> None:
     check_counts(2, out_channels=out_channels)
     if out_channels % 2:

@@ -1,16 +1,15 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from tgx.nn.baselines.labelled import Targets
 from tgx.nn.full_batch import FullBatchEmbedder
 from tgx.nn.graph import Graph
-from tgx.nn.layers import Affine
+from tgx.nn.layers import Affine, dropout_mask
 from tgx.ops._sparse_matrix import SparseMatrix
-from tgx.utils.checks import check_counts, check_non_negative
+from tgx.utils.checks import check_counts, check_dropout, check_non_negative
 from tgx.utils.features import Features, normalize_rows
 
 
@@ -37,8 +36,7 @@ class HiddenLayerEmbedder(FullBatchEmbedder):
     ) -> None:
         super().__init__(epochs=epochs, lr=lr, progress=progress)
         check_counts(1, hidden_channels=hidden_channels)
-        if not 0 <= dropout < 1:
-            raise ValueError(f"'dropout' must be at least 0 and below 1, got {dropout!r}")
+        check_dropout(dropout)
         check_non_negative(weight_decay=weight_decay)
         self.out_channels, self.dropout, self.weight_decay = hidden_channels, dropout, weight_decay
         self.hidden, self.output = Affine(in_channels, hidden_channels), Affine(-1, -1)
@@ -64,8 +62,7 @@ class HiddenLayerEmbedder(FullBatchEmbedder):
         """Cross-entropy under dropout, binary for several labels a node, plus the weight decay."""
         x, gcn, (n_id, y), is_multi_label = batch
         h = self._hidden(x, gcn).relu()
-        if self.dropout > 0:  # Torch's own dropout draws its mask several times as slowly.
-            h = h * (torch.rand_like(h).ge_(self.dropout) / (1 - self.dropout))
+        h = h * dropout_mask(h, self.dropout)
         logits = self._logits(h, gcn).index_select(0, n_id)
         if is_multi_label:
             error = F.binary_cross_entropy_with_logits(logits, y, reduction="sum") / len(y)

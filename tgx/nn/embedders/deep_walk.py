@@ -100,6 +100,16 @@ class DeepWalk(SkipGramEmbedder):
         self._set_noise(loader.adj)
         return loader
 
+    def loader_at(self, data: Data, starts: Tensor) -> WalkLoader:
+        """Like :meth:`loader`, with all walks from the nodes :obj:`starts`, which may repeat."""
+        return self.loader(data, starts=starts)
+
+    def loader_from(self, data: Data, z: Tensor) -> WalkLoader:
+        """Like :meth:`loader`, after setting the rows to :obj:`z`."""
+        loader = self.loader(data)
+        self.embedding.data.copy_(z)
+        return loader
+
     def _num_steps(self, loader: DataLoader) -> int:
         return self.epochs * len(loader)
 

@@ -1,4 +1,5 @@
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 import torch
@@ -40,11 +41,11 @@ class SkipGramEmbedder(TrainedEmbedder):
         torch.nn.init.uniform_(self.embedding, -1 / self.out_channels, 1 / self.out_channels)
         torch.nn.init.zeros_(self.context)
 
-    def fit(self, data: Data) -> Self:
+    def _fit(self, make_loader: Callable[[], DataLoader]) -> Self:
         device, dtype = self.embedding.device, self.embedding.dtype
         self.to("cpu", torch.float32)
         try:
-            return super().fit(data)
+            return super()._fit(make_loader)
         finally:
             self.to(device, dtype)
 
