@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,11 +15,13 @@ from harness import header, race, row, start
 
 from tgx.io import read_embeddings, read_graph, write_embeddings
 
+Work = Callable[[], object]
 
-def compare(job: str, ours: object, peer_name: str, peer: object) -> None:
-    times = race({"tgx": ours, "peer": peer}, rounds=1 if args.quick else 3)
-    ratio = times["peer"] / times["tgx"]
-    row(job, f"{times['tgx']:.3f}", peer_name, f"{times['peer']:.3f}", f"{ratio:.1f}x")
+
+def compare(job: str, size: int, ours: Work, peers: dict[str, Work]) -> None:
+    times = race({"tgx": ours} | peers, rounds=5 if size <= 20_000 else 1)
+    own = times.pop("tgx")
+    row(job, f"{own:.3f}", *(f"{time:.3f} ({time / own:.1f}x)" for time in times.values()))
 
 
 def numbered_by_pandas(path: Path, **options: object) -> object:
@@ -40,28 +43,35 @@ def edge_lists(folder: Path, num_lines: int) -> None:
         frame.to_csv(path, index=False, **form)
         options = {"sep": form["sep"], "header": 0 if form["header"] else None}
         options |= {"dtype": {0: str, 1: str}, "keep_default_na": False}
-        ours, job = partial(read_graph, path), f"{num_lines:,} edges: {kind}"
-        compare(job, ours, "`pandas.read_csv`", partial(pd.read_csv, path, **options))
-        compare("", ours, "... and `factorize`", partial(numbered_by_pandas, path, **options))
+        peers = {
+            peer.__name__: partial(peer, path, **options)
+            for peer in (pd.read_csv, numbered_by_pandas)
+        }
+        compare(f"{num_lines:,} lines: {kind}", num_lines, partial(read_graph, path), peers)
 
 
 def word2vec(folder: Path, num_rows: int) -> None:
     z, names, path = torch.randn(num_rows, 128), list(map(str, range(num_rows))), folder / "z.emb"
     vectors = KeyedVectors(128)
     vectors.add_vectors(names, z.numpy())
-    ours = partial(write_embeddings, path, z, names)
-    compare(
-        f"{num_rows:,} x 128: write", ours, "gensim", partial(vectors.save_word2vec_format, path)
+    ours, theirs = (
+        partial(write_embeddings, path, z, names),
+        partial(vectors.save_word2vec_format, path),
     )
-    ours = partial(read_embeddings, path, names)
-    compare("... read", ours, "gensim", partial(KeyedVectors.load_word2vec_format, path))
+    compare(f"{num_rows:,} x 128: write", num_rows, ours, {"gensim": theirs})
+    ours, theirs = (
+        partial(read_embeddings, path, names),
+        partial(KeyedVectors.load_word2vec_format, path),
+    )
+    compare("... read", num_rows, ours, {"gensim": theirs})
 
 
 args = start(__doc__)
-header("job", "tgx (s)", "peer", "peer (s)", "speed-up")
 with TemporaryDirectory() as scratch:
+    header("edge list", "tgx (s)", "`pandas.read_csv`", "... and `factorize`")
     for size in [1000] if args.quick else [20_000, 10_000_000]:
         edge_lists(Path(scratch), size)
+    header("word2vec text", "tgx (s)", "gensim")
     for size in [100] if args.quick else [2_000, 50_000]:
         word2vec(Path(scratch), size)
 command = [sys.executable, "-m", "tgx", "--help"]
