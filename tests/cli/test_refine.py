@@ -71,7 +71,7 @@ def test_with_no_labels_it_checks_itself_on_hidden_links(tgx, files):
 def test_a_saved_model_repeats_its_rows_and_embeds_later_nodes(tgx, files, monkeypatch):
     tgx(f"{QUICK} -o first --dim 8 -k 3 --save-model m.tgx")
     monkeypatch.delattr(MetaTailRefiner, "loader")
-    monkeypatch.delattr(DeepWalk, "_make_step")
+    monkeypatch.delattr(DeepWalk, "loader")
     tgx("refine edges.csv -o second --model m.tgx")
     assert Path("first").read_text() == Path("second").read_text()
 
