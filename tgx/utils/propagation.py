@@ -10,12 +10,22 @@ from torch import Tensor
 from tgx.ops._sparse_matrix import SparseMatrix
 
 
+def at_unit_mean(links: SparseMatrix) -> SparseMatrix:
+    """The links at a mean weight of 1, so that the weights' unit does not matter."""
+    return links.with_values(links.value / links.value.double().mean().to(links.value))
+
+
+def roughness(links: SparseMatrix, z: Tensor) -> Tensor:
+    r""":math:`\sum_{ij} a_{ij} \|z_i - z_j\|^2` for symmetric links, with no row for each link."""
+    return 2 * (links.row_sums() @ z.square().sum(dim=1) - (z * (links @ z)).sum())
+
+
 def gcn_matrix(links: SparseMatrix) -> SparseMatrix:
     r"""The propagation of a GCN layer, :math:`\hat A = D^{-1/2} (A + I) D^{-1/2}`.
 
-    :math:`A` is scaled to a mean weight of 1, so that the weights' unit does not matter.
+    :math:`A` is first scaled by :func:`at_unit_mean`.
     """
-    links = links.with_values(links.value / links.value.double().mean().to(links.value))
+    links = at_unit_mean(links)
     nodes = torch.arange(links.num_cols, device=links.col.device)
     # Each row gains its own node as its first entry.
     ptr = links.ptr + torch.arange(len(links.ptr), device=nodes.device)

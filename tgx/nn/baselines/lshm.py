@@ -8,6 +8,7 @@ from tgx.nn.baselines.labelled import LabelledRows, Targets
 from tgx.nn.graph import Graph
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_non_negative
+from tgx.utils.propagation import roughness
 
 
 class SmoothingBatch(NamedTuple):
@@ -60,10 +61,8 @@ class LSHM(LabelledRows):
     def loss(self, batch: SmoothingBatch) -> Tensor:
         (targets, links), u = batch, self.embedding
         hinge = (1 - (2 * targets.y - 1) * self._scores(targets)).relu().sum(dim=1).mean()
-        squares = u.square().sum(dim=1)
-        roughness = 2 * (links.row_sums() @ squares - (u * (links @ u)).sum())
-        size = squares.mean() + self.classifier.weight.square().sum()
-        return hinge + self.smoothness * roughness + self.weight_decay * size
+        size = u.square().sum(dim=1).mean() + self.classifier.weight.square().sum()
+        return hinge + self.smoothness * roughness(links, u) + self.weight_decay * size
 
     def _make_step(self, num_steps: int) -> Step:
         self._require_gradients()

@@ -7,6 +7,7 @@ from tgx.nn.layers import Affine, Weight
 from tgx.ops._dense import gram
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_counts, check_non_negative
+from tgx.utils.propagation import at_unit_mean, roughness
 
 _LINKS_PER_STEP = 4096
 
@@ -66,9 +67,7 @@ class SDNE(LinkEncoder):
         )
 
     def _prepare(self, graph: Graph) -> SparseMatrix:
-        """The adjacency matrix, at a mean weight of 1."""
-        value = graph.links.value
-        return graph.links.with_values(value / value.double().mean().to(value))
+        return at_unit_mean(graph.links)
 
     def _codes(self, links: SparseMatrix) -> Tensor:
         return self.second(self.first(links).tanh()).tanh()
@@ -84,6 +83,6 @@ class SDNE(LinkEncoder):
         guess = (hidden.index_select(0, row) * last.index_select(0, col)).sum(dim=1)
         # All pairs count as zeros at first, and each link then takes its own term's place.
         on_links = (self.beta**2 * (guess - value).square() - guess.square()).mean()
-        roughness = 2 * (batch.row_sums() @ z.square().sum(dim=1) - (z * (batch @ z)).sum())
-        error = on_links + ((gram(hidden) * gram(last)).sum() + self.alpha * roughness) / num_links
+        on_all_pairs = (gram(hidden) * gram(last)).sum()
+        error = on_links + (on_all_pairs + self.alpha * roughness(batch, z)) / num_links
         return error + self.weight_decay * sum(w.square().sum() for w in self.parameters())
