@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from tests.graphs import graph, hops_from, mean_of, messy_graphs, neighbor_sets
 from tgx.loader import LocalityTaskLoader
 from tgx.transforms import TailSplit
+from tgx.utils.node_sets import NodeSets, PaddedSets
 
 supports = st.sampled_from(["neighbors", "random"])
+# A GPU takes the padded form, which is checked here on the CPU.
+both_forms = pytest.mark.parametrize("sets", [NodeSets, PaddedSets])
 
 
 def prepare(data):
@@ -19,21 +22,25 @@ def prepare(data):
     return data
 
 
-def whole(data, **options):
-    (episode,) = LocalityTaskLoader(data, torch.arange(data.num_nodes), batch_size=9999, **options)
+def whole(data, sets, n_id=None, **options):
+    n_id = torch.arange(data.num_nodes) if n_id is None else n_id
+    loader = LocalityTaskLoader(data, n_id, batch_size=len(n_id), **options)
+    loader.task_sampler.sets = sets
+    (episode,) = loader
     return episode
 
 
-@given(messy_graphs(), st.integers(1, 3), st.booleans(), supports)
-def test_without_dropout_inputs_are_the_means_of_equation_5(data, num_hops, separate, support):
+@both_forms
+@given(messy_graphs(), st.integers(1, 3), st.booleans(), supports | st.just("two_hops"))
+def test_without_dropout_inputs_are_the_means_of_eq_5(sets, data, num_hops, separate, support):
     data, neighbors = prepare(data), neighbor_sets(data)
     options = {"num_hops": num_hops, "separate_hops": separate, "support": support}
-    episode = whole(data, k=12, fan_out=None, **options)
+    episode = whole(data, sets, k=12, fan_out=12 if sets is PaddedSets else None, **options)
 
     def expected(center, query):
         hops = hops_from(neighbors, center, num_hops, banned=[query])
-        sets = hops if separate else [set().union(*hops)]
-        return torch.cat([mean_of(data.z, nodes) for nodes in sets])
+        parts = hops if separate else [set().union(*hops)]
+        return torch.cat([mean_of(data.z, nodes) for nodes in parts])
 
     mask = episode.support_mask
     assert episode.query_target.equal(data.z)
@@ -42,24 +49,30 @@ def test_without_dropout_inputs_are_the_means_of_equation_5(data, num_hops, sepa
     for query in range(data.num_nodes):
         torch.testing.assert_close(episode.query[query], expected(query, query))
         members = episode.support_n_id[query][mask[query]].tolist()
-        pool = neighbors[query] if support == "neighbors" else range(data.num_nodes)
+        pool = {
+            "neighbors": neighbors[query],
+            "two_hops": set().union(*hops_from(neighbors, query, 2)),
+            "random": range(data.num_nodes),
+        }[support]
         assert sorted(members) == sorted(node for node in pool if node % 2 == 0 and node != query)
-        for slot, member in enumerate(members):
-            torch.testing.assert_close(episode.support[query, slot], expected(member, query))
+        for row, member in zip(episode.support[query][mask[query]], members, strict=True):
+            torch.testing.assert_close(row, expected(member, query))
 
 
+@both_forms
 @given(messy_graphs(), st.integers(1, 3), st.booleans(), supports)
-def test_the_query_never_reaches_its_own_inputs(data, num_hops, match, support):
+def test_the_query_never_reaches_its_own_inputs(sets, data, num_hops, match, support):
     options = {"num_hops": num_hops, "match_tail_degrees": match, "support": support}
-    episode = whole(prepare(data), k=2, fan_out=2, **options)
+    episode = whole(prepare(data), sets, k=2, fan_out=2, **options)
     for query in range(data.num_nodes):
         for inputs in (episode.query, episode.support, episode.support_target):
             assert not inputs[query, ..., query].any()
 
 
-def test_dropout_and_fan_out_bound_each_hop(embedded):
+@both_forms
+def test_dropout_and_fan_out_bound_each_hop(embedded, sets):
     embedded.z = torch.eye(600)
-    episode = whole(embedded, k=3, fan_out=2, separate_hops=True)
+    episode = whole(embedded, sets, k=3, fan_out=2, separate_hops=True)
     first, second = (episode.query.view(600, 2, 600) > 0).unbind(dim=1)
     for node, neighbors in enumerate(neighbor_sets(embedded)):
         kept = set(first[node].nonzero().flatten().tolist())
@@ -68,11 +81,11 @@ def test_dropout_and_fan_out_bound_each_hop(embedded):
     assert (episode.support[:, :, :600] > 0).sum(dim=2).max() == 3
 
 
-def test_heads_can_imitate_the_tails_degrees(embedded):
+@both_forms
+def test_heads_can_imitate_the_tails_degrees(embedded, sets):
     embedded.z = torch.eye(600)
     heads = embedded.head_mask.nonzero().flatten().repeat(20)
-    options = {"num_hops": 1, "match_tail_degrees": True, "batch_size": len(heads)}
-    (episode,) = LocalityTaskLoader(embedded, heads, **options)
+    episode = whole(embedded, sets, heads, num_hops=1, match_tail_degrees=True)
     kept = episode.query > 0
     assert (episode.support_target.sum(dim=1) > 0).equal(kept & embedded.head_mask)
 
@@ -83,9 +96,10 @@ def test_heads_can_imitate_the_tails_degrees(embedded):
         assert drawn[degree] / drawn.total() == pytest.approx(real[degree] / real.total(), abs=0.03)
 
 
-def test_a_node_counts_by_the_weakest_link_of_its_strongest_path():
+@both_forms
+def test_a_node_counts_by_the_weakest_link_of_its_strongest_path(sets):
     pairs, weight = [(0, 1), (0, 2), (1, 3), (2, 3)], torch.tensor([4.0, 1.0, 3.0, 9.0])
-    episode = whole(prepare(graph(pairs, edge_weight=weight)))
+    episode = whole(prepare(graph(pairs, edge_weight=weight)), sets)
     torch.testing.assert_close(episode.query[0], torch.tensor([0, 4, 1, 3]) / 8)
 
 

@@ -89,7 +89,8 @@ class LocalityTaskLoader(DrawingLoader):
 
 
 def _collate(sampler: TaskSampler, n_id: Tensor, positions: list[int]) -> Episode:
-    return sampler(n_id[positions].view(-1))
+    # A blocking copy would wait for all work that a GPU has queued.
+    return sampler(n_id[torch.as_tensor(positions).view(-1).to(n_id.device, non_blocking=True)])
 
 
 def type_and_nodes(input_nodes: Any) -> tuple[str | None, Any]:

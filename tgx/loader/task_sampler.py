@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -8,7 +8,7 @@ from torch_geometric.index import index2ptr
 from tgx.loader.episode import Episode
 from tgx.utils import Adjacency
 from tgx.utils.checks import check_choice, check_counts
-from tgx.utils.sampling import NodeSets, hop_means, rank_in_group, sample_entries
+from tgx.utils.node_sets import NodeSets, PaddedSets, hop_means
 
 MAX_INFERRED_K = 32
 
@@ -49,6 +49,8 @@ class TaskSampler:
         type_masks: Sequence[Tensor] = (),
     ) -> None:
         self.type_masks = type_masks
+        is_bounded = options.fan_out is not None or options.num_hops == 1
+        self.sets = PaddedSets if is_bounded and not z.is_cpu else NodeSets
         self.adj, self.z, self.head_mask, self.options = adj, z.contiguous(), head_mask, options
         stays_on_kept_links = options.match_tail_degrees and options.support != "two_hops"
         self.head_adj = None if stays_on_kept_links else adj.among(head_mask)
@@ -60,44 +62,45 @@ class TaskSampler:
         self.tail_degrees = degrees.clamp(max=self.k)
 
     def __call__(self, n_id: Tensor) -> Episode:
-        links = NodeSets.neighbors(self.adj, n_id, self._num_links(n_id))
-        task, member, _ = self._support(n_id, links)
+        size, k = len(n_id), self.k
+        links = self.sets.neighbors(self.adj, n_id, k, self._imitated_degrees(n_id))
+        support = self._support(n_id, links)
+        task, member = support.owner, support.node
 
         # Queries and support nodes share one pass. Each leaves out itself and its task's query.
-        member_links = NodeSets.neighbors(self.adj, member, self.k)
-        centers, queries = torch.cat([n_id, member]), torch.cat([n_id, n_id[task]])
+        member_links = self.sets.neighbors(self.adj, member, k)
         inputs = hop_means(
             self.adj,
             self.z,
-            NodeSets.cat([links, member_links._replace(owner=member_links.owner + len(n_id))]),
-            excluded=torch.stack([centers, queries]),
+            self.sets.cat([links, replace(member_links, owner=member_links.owner + size)]),
+            excluded=[torch.cat([n_id, member]), torch.cat([n_id, n_id[task]])],
             num_hops=self.options.num_hops,
             fan_out=self.options.fan_out,
             separate_hops=self.options.separate_hops,
             type_masks=self.type_masks,
         )
 
-        slot = rank_in_group(task, task.bincount(minlength=len(n_id)))
+        slot = torch.arange(len(task), device=task.device) - index2ptr(task, size)[task]
+        place = slot.add_(task, alpha=k).where(support.is_member, size * k)
 
         def padded(rows: Tensor, fill: int = 0) -> Tensor:
-            return rows.new_full((len(n_id), self.k, *rows.shape[1:]), fill).index_put_(
-                (task, slot), rows
-            )
+            with_spare = rows.new_full((size * k + 1, *rows.shape[1:]), fill)
+            return with_spare.index_copy_(0, place, rows)[:-1].unflatten(0, (size, k))
 
         support_n_id = padded(member, fill=-1)
         return Episode(
-            query=inputs[: len(n_id)],
-            query_target=self.z[n_id],
-            support=padded(inputs[len(n_id) :]),
-            support_target=padded(self.z[member]),
+            query=inputs[:size],
+            query_target=self.z.index_select(0, n_id),
+            support=padded(inputs[size:]),
+            support_target=padded(self.z.index_select(0, member)),
             support_mask=support_n_id >= 0,
             n_id=n_id,
             support_n_id=support_n_id,
         )
 
-    def _num_links(self, n_id: Tensor) -> int | Tensor:
+    def _imitated_degrees(self, n_id: Tensor) -> Tensor | None:
         if not self.options.match_tail_degrees:
-            return self.k
+            return None
         imitated = torch.randint(len(self.tail_degrees), n_id.shape, device=n_id.device)
         return torch.where(self.head_mask[n_id], self.tail_degrees[imitated], self.k)
 
@@ -107,26 +110,23 @@ class TaskSampler:
         if self.head_adj is None:  # An imitated tail node has only its kept links to draw on.
             return links.select(self.head_mask[links.node])
         if self.options.support == "neighbors":
-            return NodeSets.neighbors(self.head_adj, n_id, self.k)
+            return self.sets.neighbors(self.head_adj, n_id, self.k)
         return self._heads_within_two_hops(n_id, links, self.head_adj)
 
     def _heads_within_two_hops(
         self, n_id: Tensor, links: NodeSets, to_heads: Adjacency
     ) -> NodeSets:
         # One more than k, since a neighbor's heads may include the query.
-        near = NodeSets.cat(
+        near = self.sets.cat(
             [links.select(self.head_mask[links.node]), links.step(to_heads, self.k + 1)]
         )
-        near = near.without(n_id.unsqueeze(0)).distinct(self.adj.num_nodes)
-        tasks = torch.arange(len(n_id), device=n_id.device)
-        task, entry = sample_entries(index2ptr(near.owner, len(n_id)), tasks, self.k)
-        return NodeSets(task, near.node[entry], None)
+        return near.without(n_id).distinct(self.adj.num_nodes).sample(len(n_id), self.k)
 
     def _random_heads(self, n_id: Tensor) -> NodeSets:
         # A head query draws from one head fewer, and the draws then skip over its own place.
-        is_head = self.head_mask[n_id].long()
-        ptr = n_id.new_tensor([0, len(self.heads), 2 * len(self.heads) - 1])
-        task, entry = sample_entries(ptr, is_head, self.k)
-        place = entry - ptr[is_head[task]]
-        place += is_head[task] * (self.heads[place] >= n_id[task])
-        return NodeSets(task, self.heads[place], None)
+        is_head, count = self.head_mask[n_id].long(), len(self.heads)
+        ptr = (torch.arange(3, device=n_id.device) * count).clamp_(max=2 * count - 1)
+        drawn = self.sets.draw(ptr, is_head, self.k)
+        place = drawn.node % count
+        place += is_head[drawn.owner] * drawn.is_member * (self.heads[place] >= n_id[drawn.owner])
+        return replace(drawn, node=place).look_up(self.heads)

@@ -178,7 +178,8 @@ class TrainedEmbedder(Embedder):
         def step(index: int, batch: Any) -> bool:
             nonlocal lowest
             loss = loss_of(batch)
-            self._require_stable(loss.isfinite())
+            if loss.is_cpu:  # Reading it would stall a GPU, whose weights are checked at the end.
+                self._require_stable(loss.isfinite())
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()

@@ -72,7 +72,7 @@ class Encoder(Affine):
         return self.activate(super().forward(x, gcn))
 
     def activate(self, h: Tensor) -> Tensor:
-        return _PReLU.apply(h, self.activation.weight)
+        return _PReLU.apply(h, self.activation.weight) if h.is_cpu else self.activation(h)
 
 
 class TableGCN(torch.nn.Module):
@@ -103,7 +103,7 @@ def dropout_mask(like: Tensor, share: float) -> Tensor:
 
 
 class _PReLU(torch.autograd.Function):
-    """``F.prelu`` with one slope. Torch's own backward pass is several times slower."""
+    """``F.prelu`` with one slope. Torch's own backward pass is several times slower on the CPU."""
 
     @staticmethod
     def forward(ctx: Any, h: Tensor, slope: Tensor) -> Tensor:

@@ -29,11 +29,18 @@ def gather_mean(
             is installed, and otherwise torch. A named back end that cannot run raises.
     """
     _check_arguments(x, ptr, index, weight)
-    reduce = find_backend(backend, x.device)
     ptr, index = ptr.long().contiguous(), index.long().contiguous()
+    return unchecked_gather_mean(x, ptr, index, weight, backend)
+
+
+def unchecked_gather_mean(
+    x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | None = None, backend: str = "auto"
+) -> Tensor:
+    """For valid groups in contiguous int64. It reads no value, and so never waits for a GPU."""
+    reduce = find_backend(backend, x.device)
     if weight is not None:
         weight = weight.to(_accumulator(x))
-        total = torch.segment_reduce(weight, "sum", offsets=ptr)
+        total = torch.segment_reduce(weight, "sum", offsets=ptr, unsafe=True)
         weight = weight / total.masked_fill(total == 0, 1)[_group_of(ptr, index)]
     return _Reduce.apply(x, ptr, index, weight, reduce)
 
@@ -89,14 +96,20 @@ def _check_arguments(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | Non
             )
     if any(other.device != x.device for other in (ptr, index, weight) if other is not None):
         raise ValueError(f"'ptr', 'index' and 'weight' must be on the device of 'x', {x.device}")
-    if len(ptr) == 0 or (ptr[0] != 0) | (ptr[-1] != len(index)) | (ptr.diff() < 0).any():
-        raise ValueError(f"'ptr' must rise from 0 to len(index) = {len(index)}")
+    if len(ptr) == 0:
+        raise ValueError("'ptr' must rise from 0, but is empty")
+    if weight is not None and weight.shape != index.shape:
+        raise ValueError(f"'weight' must have shape [{len(index)}], got {list(weight.shape)}")
+
+    facts = [ptr[0], ptr[-1], (ptr[1:] < ptr[:-1]).any()]
     if len(index) > 0:
-        low, high = index.aminmax()
-        if (low < 0) | (high >= len(x)):
-            raise IndexError(f"'index' runs from {low} to {high}, but 'x' has {len(x)} rows")
+        facts += index.aminmax()
     if weight is not None:
-        if weight.shape != index.shape:
-            raise ValueError(f"'weight' must have shape [{len(index)}], got {list(weight.shape)}")
-        if not (weight.isfinite() & (weight >= 0)).all():
-            raise ValueError("'weight' must be finite and non-negative")
+        facts.append((weight.isfinite() & (weight >= 0)).all())
+    first, last, falls, *rest = torch.stack(facts).tolist()  # One wait for a GPU, in all.
+    if first != 0 or last != len(index) or falls:
+        raise ValueError(f"'ptr' must rise from 0 to len(index) = {len(index)}")
+    if len(index) > 0 and (rest[0] < 0 or rest[1] >= len(x)):
+        raise IndexError(f"'index' runs from {rest[0]} to {rest[1]}, but 'x' has {len(x)} rows")
+    if weight is not None and not rest[-1]:
+        raise ValueError("'weight' must be finite and non-negative")

@@ -9,7 +9,12 @@ _MIN_COUNTED = 1 << 12
 
 
 def group_by(ids: Tensor, num_groups: int, members: Tensor, *values: Tensor) -> tuple[Tensor, ...]:
-    """The CSR pointer of the ids, then the integer members and their values, stably sorted."""
+    """The CSR pointer of the ids, then the integer members and their values, stably sorted.
+
+    Off the CPU it reads no value, and the pointer leaves out any id that is out of range.
+    """
+    if not ids.is_cpu:
+        return _sorted(ids, num_groups, members, *values)
     if len(ids) > 0:
         low, high = ids.aminmax()
         if (low < 0) | (high >= num_groups):
@@ -17,9 +22,8 @@ def group_by(ids: Tensor, num_groups: int, members: Tensor, *values: Tensor) -> 
     if not (ids[1:] < ids[:-1]).any():
         ptr = index2ptr(ids.long().contiguous(), num_groups)
         return ptr, *(part.contiguous() for part in (members, *values))
-    if not ids.is_cpu or len(ids) < _MIN_COUNTED:
-        ids, order = ids.long().sort(stable=True)
-        return index2ptr(ids, num_groups), *(part[order] for part in (members, *values))
+    if len(ids) < _MIN_COUNTED:
+        return _sorted(ids, num_groups, members, *values)
 
     # Turning a matrix with one entry a column into rows is a counting sort, in linear time.
     dtype = np.int32 if max(len(ids), num_groups) < np.iinfo(np.int32).max else np.int64
@@ -27,3 +31,9 @@ def group_by(ids: Tensor, num_groups: int, members: Tensor, *values: Tensor) -> 
     rows = csc_array(columns, shape=(num_groups, len(ids))).tocsr()
     ptr, members, order = map(torch.from_numpy, (rows.indptr, rows.data, rows.indices))
     return ptr.long(), members, *(value.index_select(0, order) for value in values)
+
+
+def _sorted(ids: Tensor, num_groups: int, *parts: Tensor) -> tuple[Tensor, ...]:
+    ids, order = ids.sort(stable=True)
+    ptr = torch.searchsorted(ids, torch.arange(num_groups + 1, device=ids.device))
+    return ptr, *(part[order] for part in parts)

@@ -7,7 +7,7 @@ from tgx.nn.base import Embedder
 from tgx.nn.refiners.rows import replace_rows
 from tgx.utils import Adjacency
 from tgx.utils.checks import check_counts, get_embedding, get_split
-from tgx.utils.sampling import NodeSets, hop_means
+from tgx.utils.node_sets import NodeSets, hop_means
 
 
 class Additive(Embedder):
@@ -51,9 +51,7 @@ class Additive(Embedder):
 
         def predict(n_id: Tensor) -> Tensor:
             links = NodeSets.neighbors(adj, n_id, limit=None)
-            return hop_means(
-                adj, z, links, n_id.unsqueeze(0), num_hops=self.num_hops, fan_out=self.fan_out
-            )
+            return hop_means(adj, z, links, [n_id], num_hops=self.num_hops, fan_out=self.fan_out)
 
         linked_tails = get_split(data)[0] & (adj.degree > 0)
         return replace_rows(z, linked_tails, predict, self.progress)

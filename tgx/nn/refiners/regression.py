@@ -13,8 +13,8 @@ from tgx.nn.layers import Affine
 from tgx.nn.refiners.rows import replace_rows
 from tgx.utils import Adjacency
 from tgx.utils.checks import check_counts, get_embedding, get_split
+from tgx.utils.node_sets import NodeSets, hop_means
 from tgx.utils.precision import full_precision
-from tgx.utils.sampling import NodeSets, hop_means
 
 _FAN_OUT = 25
 _BATCH_SIZE = 64
@@ -123,4 +123,4 @@ def _examples(
 ) -> tuple[Tensor, Tensor]:
     n_id = torch.as_tensor(nodes, device=z.device)
     links = NodeSets.neighbors(adj, n_id, k)
-    return hop_means(adj, z, links, n_id.unsqueeze(0), num_hops=num_hops, fan_out=_FAN_OUT), z[n_id]
+    return hop_means(adj, z, links, [n_id], num_hops=num_hops, fan_out=_FAN_OUT), z[n_id]

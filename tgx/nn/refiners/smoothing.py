@@ -6,7 +6,7 @@ from torch import Tensor
 
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils import Adjacency
-from tgx.utils.sampling import NodeSets
+from tgx.utils.node_sets import NodeSets
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Smoothing:
 
     def neighbor_mean(self, adj: Adjacency, n_id: Tensor, dtype: torch.dtype) -> SparseMatrix:
         """The matrix that averages all rows into one for each of :obj:`n_id`."""
-        owner, node, weight = NodeSets.neighbors(adj, n_id, limit=None)
+        links = NodeSets.neighbors(adj, n_id, limit=None)
+        owner, node, weight = links.owner, links.node, links.weight
         value = adj.degree[node].double() ** -self.hub_discount * (1 if weight is None else weight)
         mean = SparseMatrix.from_entries(owner, node, value, (len(n_id), adj.num_nodes)).row_means()
         return mean.with_values(mean.value.to(dtype))

@@ -15,7 +15,7 @@ from tgx.ops._dense import gram
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils import Adjacency
 from tgx.utils.hetero import Surroundings, check_node_type, nodes_of
-from tgx.utils.sampling import NodeSets
+from tgx.utils.node_sets import NodeSets
 
 # As a share of the mean variance of a type's channels.
 _RIDGE = 0.1
@@ -51,7 +51,8 @@ class TypeAlignment(InputSized):
         maps = z.new_zeros(len(around.sizes) - 1, z.size(1), z.size(1), dtype=torch.float64)
         centers, longest = torch.zeros_like(maps[:, 0]), 0.0
         for index, rows in enumerate(z.split(around.sizes)[1:]):
-            owner, node, weight = links.select(type_of[links.node] == index + 1)
+            typed = links.select(type_of[links.node] == index + 1)
+            owner, node, weight = typed.owner, typed.node, typed.weight
             if len(node) > 0:
                 node = node - sum(around.sizes[: index + 1])
                 weight = (torch.ones_like(node) if weight is None else weight).double()
