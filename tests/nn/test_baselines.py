@@ -133,6 +133,15 @@ def test_lines_first_half_joins_neighbors_and_its_second_those_who_share_them():
     assert model.loss(torch.tensor(sides)) < 0.8 * before
 
 
+def test_line_draws_more_links_on_a_dense_graph_unless_it_is_told_how_many():
+    def num_draws(links, **options):
+        return sum(map(len, LINE(20, 4, **options).loader(graph(links))))
+
+    path, clique = [(i, i + 1) for i in range(19)], [(i, j) for i in range(20) for j in range(i)]
+    assert (num_draws(path), num_draws(clique)) == (200 * 20, 60 * 190)
+    assert num_draws(clique, samples_per_node=7) == 7 * 20
+
+
 def test_links_are_drawn_by_weight_and_both_ways():
     data = graph([(0, 1), (1, 2), (2, 3)], edge_weight=torch.tensor([1.0, 0, 3]))
     pairs, counts = torch.cat(list(LinkLoader(data, 8000, batch_size=3000))).unique(

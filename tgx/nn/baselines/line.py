@@ -10,9 +10,12 @@ from torch_geometric.data import Data
 from tgx.loader.link_loader import LinkLoader
 from tgx.nn.embedders.skip_gram_embedder import SkipGramEmbedder
 from tgx.nn.link_loss import NUM_SHARED_NEGATIVES, link_loss
+from tgx.utils import Adjacency
 from tgx.utils.checks import check_counts, check_halves
 
 _LINKS_PER_BATCH = 16_384
+_MIN_SAMPLES_PER_NODE = 200
+_SAMPLES_PER_LINK = 60
 
 
 class LINE(SkipGramEmbedder):
@@ -26,7 +29,8 @@ class LINE(SkipGramEmbedder):
     Args:
         num_nodes: The number of nodes.
         out_channels: The width of both halves together, an even number.
-        samples_per_node: The number of links to draw, each of which is used both ways.
+        samples_per_node: The number of links to draw, each of which is used both ways. By
+            default 200, or on a dense graph enough to draw each link 60 times.
         num_negatives: The number of negatives for each of them.
         lr: The first learning rate, which falls linearly to zero.
         progress: Whether to show a bar during long work.
@@ -37,13 +41,13 @@ class LINE(SkipGramEmbedder):
         num_nodes: int,
         out_channels: int = 200,
         *,
-        samples_per_node: int = 200,
+        samples_per_node: int | None = None,
         num_negatives: int = 5,
         lr: float = 0.025,
         progress: bool = True,
     ) -> None:
         super().__init__(num_nodes, out_channels, num_negatives, lr=lr, progress=progress)
-        check_counts(1, samples_per_node=samples_per_node)
+        check_counts(1, samples_per_node=1 if samples_per_node is None else samples_per_node)
         check_halves(out_channels)
         self.samples_per_node = samples_per_node
         self.embedding = Parameter(torch.empty(2, num_nodes, out_channels // 2))
@@ -57,7 +61,9 @@ class LINE(SkipGramEmbedder):
         """Returns a :class:`~tgx.loader.LinkLoader`, to which :obj:`kwargs` are passed."""
         self._check_size(data)
         options = {"shuffle": False} | kwargs  # Its draws are random already.
-        count = self.samples_per_node * self.num_nodes
+        count = (self.samples_per_node or _MIN_SAMPLES_PER_NODE) * self.num_nodes
+        if self.samples_per_node is None:
+            count = max(count, _SAMPLES_PER_LINK * len(Adjacency.from_data(data).index) // 2)
         loader = LinkLoader(data, count, **self._loader_options(options, _LINKS_PER_BATCH))
         self._set_noise(loader.adj)
         return loader
