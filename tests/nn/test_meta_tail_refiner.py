@@ -1,3 +1,5 @@
+import platform
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -57,9 +59,10 @@ def test_outputs_and_meta_gradients_equal_a_per_task_loop(embedded, build, inner
     assert_equals_the_loop(model, episode, rtol=1e-10, atol=1e-12)
 
 
-@pytest.mark.skipif(not _dense._HAS_ONEDNN, reason="oneDNN is used on x86 processors only")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="oneDNN is used on x86 only")
 def test_the_float32_fast_path_equals_the_loop_too(embedded, monkeypatch):
     monkeypatch.setattr(_dense, "_MIN_ONEDNN_WORK", 0)
+    monkeypatch.setattr(_dense, "_PREFERS_ONEDNN", True)
     model = MetaTailRefiner.paper(16, 40)
     episode = next(iter(model.loader(embedded, batch_size=9)))
     with torch.profiler.profile() as profile:

@@ -8,10 +8,12 @@ from tgx.cli.console import Console
 from tgx.cli.refine_inputs import Inputs, check_options
 from tgx.io.errors import listed
 from tgx.nn import RefinementReport
+from tgx.utils.adjacency import reusing_adjacency
 from tgx.workflow import Refinement, check_on_links, refine_all
 from tgx.workflow.stored_refiner import store_refiner
 
 
+@reusing_adjacency()
 def run(args: Namespace, console: Console) -> None:
     args.check = args.check or bool(args.plot and not args.labels)
     check_options(args)

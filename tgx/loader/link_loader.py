@@ -29,5 +29,5 @@ class LinkLoader(DrawingLoader):
         super().__init__(num_samples, draw, {"data": data, "num_samples": num_samples}, **kwargs)
 
 
-def _draw(sampler: LinkSampler, ids: list[int]) -> Tensor:
-    return sampler.links(len(ids))
+def _draw(sampler: LinkSampler, positions: Tensor) -> Tensor:
+    return sampler.links(len(positions))

@@ -88,9 +88,9 @@ class LocalityTaskLoader(DrawingLoader):
         super().__init__(len(n_id), collate, arguments | asdict(options), **kwargs)
 
 
-def _collate(sampler: TaskSampler, n_id: Tensor, positions: list[int]) -> Episode:
+def _collate(sampler: TaskSampler, n_id: Tensor, positions: Tensor) -> Episode:
     # A blocking copy would wait for all work that a GPU has queued.
-    return sampler(n_id[torch.as_tensor(positions).view(-1).to(n_id.device, non_blocking=True)])
+    return sampler(n_id[positions.to(n_id.device, non_blocking=True)])
 
 
 def type_and_nodes(input_nodes: Any) -> tuple[str | None, Any]:

@@ -50,7 +50,7 @@ class TaskSampler:
     ) -> None:
         self.type_masks = type_masks
         is_bounded = options.fan_out is not None or options.num_hops == 1
-        self.sets = PaddedSets if is_bounded and not z.is_cpu else NodeSets
+        self.sets: type[NodeSets] = PaddedSets if is_bounded and not z.is_cpu else NodeSets
         self.adj, self.z, self.head_mask, self.options = adj, z.contiguous(), head_mask, options
         stays_on_kept_links = options.match_tail_degrees and options.support != "two_hops"
         self.head_adj = None if stays_on_kept_links else adj.among(head_mask)

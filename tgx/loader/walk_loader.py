@@ -53,5 +53,5 @@ class WalkLoader(DrawingLoader):
         super().__init__(len(starts) * walks_per_node, walk, arguments, **kwargs)
 
 
-def _walk(walker: Any, starts: Tensor, ids: list[int]) -> Tensor:
-    return walker(starts[torch.tensor(ids) % len(starts)])
+def _walk(walker: Any, starts: Tensor, positions: Tensor) -> Tensor:
+    return walker(starts[positions % len(starts)])

@@ -1,12 +1,12 @@
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import Parameter
 
 from tgx.nn.input_width import InputSized, resize
+from tgx.ops._memory import empty_like
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.features import Features, project
 from tgx.utils.svd import singular_axes
@@ -109,14 +109,16 @@ class _PReLU(torch.autograd.Function):
     def forward(ctx: Any, h: Tensor, slope: Tensor) -> Tensor:
         ctx.save_for_backward(h)
         ctx.slope = float(slope)
-        return F.leaky_relu(h, ctx.slope)
+        return torch.ops.aten.leaky_relu.out(h, ctx.slope, out=empty_like(h))
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
         (h,) = ctx.saved_tensors
-        grad_slope = torch.dot(grad.flatten(), h.clamp(max=0).flatten()).view(1)
-        return torch.ops.aten.leaky_relu_backward(grad, h, ctx.slope, False), grad_slope
+        out = torch.clamp(h, max=0, out=empty_like(h))
+        grad_slope = torch.dot(grad.flatten(), out.flatten()).view(1)
+        torch.ops.aten.leaky_relu_backward.grad_input(grad, h, ctx.slope, False, grad_input=out)
+        return out, grad_slope
 
 
 class SVDProjection(InputSized):

@@ -12,6 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tgx.ops._memory import by_blocks
+
 Backend = Callable[[Tensor, Tensor, Tensor, Tensor | None], Tensor]
 
 
@@ -26,6 +28,17 @@ def _in_full_precision(reduce: Backend) -> Backend:
 
 @_in_full_precision
 def _torch(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | None) -> Tensor:
+    def reduce(groups: slice) -> Tensor:
+        if groups == slice(0, len(ptr) - 1):
+            return _bags(x, ptr, index, weight)
+        bounds = ptr[groups.start : groups.stop + 1]
+        own = slice(int(bounds[0]), int(bounds[-1]))
+        return _bags(x, bounds - own.start, index[own], None if weight is None else weight[own])
+
+    return by_blocks((len(ptr) - 1, x.size(1)), x, reduce)
+
+
+def _bags(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | None) -> Tensor:
     # Only mode="sum" takes embedding_bag's vectorised path, so the division is ours.
     total = F.embedding_bag(
         index, x, ptr, mode="sum", per_sample_weights=weight, include_last_offset=True

@@ -9,7 +9,7 @@ from numba import njit
 from torch import Tensor
 
 from tgx.ops._random import next_uniform
-from tgx.ops._simd import add_scaled, dot, load, prefetch, store
+from tgx.ops._simd import copy_row, move_source, move_targets, prefetch, score
 from tgx.ops._threads import draw_seeds, map_rows
 
 _SIGMOID_BOUND = np.float32(8)
@@ -77,45 +77,46 @@ def _compile(width: int, num_targets: int) -> Callable[..., None]:
         states: np.ndarray,
     ) -> None:
         length = walks.shape[1]
-        targets = np.empty((length, num_targets), np.int64)
-        target_rows = _aligned_rows(num_targets, width)
-        source_rows = _aligned_rows(2 * window, width)
+        drawn = np.empty((length, num_targets), np.int64)
+        targets = np.empty(num_targets, np.int64)
         sources = np.empty(2 * window + 1, np.int64)
+        copies = _aligned_rows(2 * window, width)
         steps = np.empty((2 * window, num_targets), np.float32)
 
         for w in range(len(walks)):
-            state = _draw_targets(targets, walks[w], keep, alias, states[w])
+            state, rate = _draw_targets(drawn, walks[w], keep, alias, states[w]), lr[w]
             for center in range(length):
                 for t in range(num_targets):
-                    store(target_rows, t, load(context, targets[center, t], width))
-                    prefetch(context, targets[min(center + 1, length - 1), t], width)
-                prefetch(embedding, walks[w, min(center + window + 1, length - 1)], width)
-
+                    targets[t] = drawn[center, t]
                 state, draw = next_uniform(state)
                 reach, size = 1 + int(draw * window), 0
                 for position in range(max(0, center - reach), min(length, center + reach + 1)):
                     sources[size] = walks[w, position]
                     size += position != center
 
+                # The coming rows are fetched a few at a time. All at once, they would stall.
+                ahead = min(center + 2, length - 1)
+                for t in range(0, num_targets, 3):
+                    prefetch(context, drawn[ahead, t], width)
                 for s in range(size):
-                    row = load(embedding, sources[s], width)
-                    store(source_rows, s, row)
-                    for t in range(num_targets):
-                        steps[s, t] = dot(row, load(target_rows, t, width))
-                for s in range(size):
-                    for t in range(num_targets):
-                        steps[s, t] = lr[w] * (np.float32(t == 0) - _sigmoid(steps[s, t]))
+                    copy_row(copies, s, embedding, sources[s], width)
+                    score(steps, copies, s, context, targets, width, num_targets)
 
+                prefetch(embedding, walks[w, min(center + window + 1, length - 1)], width)
                 for s in range(size):
-                    row = load(embedding, sources[s], width)
                     for t in range(num_targets):
-                        row = add_scaled(row, steps[s, t], load(target_rows, t, width))
-                    store(embedding, sources[s], row)
-                for t in range(num_targets):
-                    row = load(context, targets[center, t], width)
-                    for s in range(size):
-                        row = add_scaled(row, steps[s, t], load(source_rows, s, width))
-                    store(context, targets[center, t], row)
+                        steps[s, t] = rate * (np.float32(t == 0) - _sigmoid(steps[s, t]))
+
+                for t in range(1, num_targets, 3):
+                    prefetch(context, drawn[ahead, t], width)
+                for s in range(size):
+                    move_source(
+                        embedding, sources[s], steps, s, context, targets, width, num_targets
+                    )
+
+                for t in range(2, num_targets, 3):
+                    prefetch(context, drawn[ahead, t], width)
+                move_targets(context, targets, steps, copies, size, width, num_targets)
 
     return train
 
@@ -136,11 +137,11 @@ def _draw_targets(
 
 
 @njit(inline="always")
-def _sigmoid(score: np.float32) -> np.float32:
+def _sigmoid(value: np.float32) -> np.float32:
     # Written so that NaN, from a run that diverged, also lands inside the table.
-    score = score if score > -_SIGMOID_BOUND else -_SIGMOID_BOUND
-    score = score if score < _SIGMOID_BOUND else _SIGMOID_BOUND
-    return _SIGMOID[np.uint32((score + _SIGMOID_BOUND) * _SIGMOID_SCALE + np.float32(0.5))]
+    value = value if value > -_SIGMOID_BOUND else -_SIGMOID_BOUND
+    value = value if value < _SIGMOID_BOUND else _SIGMOID_BOUND
+    return _SIGMOID[np.uint32((value + _SIGMOID_BOUND) * _SIGMOID_SCALE + np.float32(0.5))]
 
 
 @njit

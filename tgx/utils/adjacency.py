@@ -1,6 +1,9 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,8 +14,11 @@ from torch_geometric import EdgeIndex
 from torch_geometric.data import Data
 from torch_geometric.utils import to_edge_index
 
+from tgx.ops._memory import copy_of, empty
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import NO_EDGES, check_graph
+
+_BUILT: ContextVar[dict[tuple[int, ...], Any] | None] = ContextVar("built", default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +44,50 @@ class Adjacency:
     @classmethod
     def from_data(cls, data: Data) -> Self:
         """Reads :obj:`edge_index` and :obj:`edge_weight`, or else a sparse :obj:`adj_t`."""
+        check_graph(data)
+        built, parts = _BUILT.get(), (data.edge_index, data.edge_weight, data.get("adj_t"))
+        if built is None:
+            return cls._build(data)
+        key = data.num_nodes, *map(id, parts)
+        if key not in built:
+            built[key] = cls._build(data), parts  # Keeping the parts keeps their ids apart.
+        return built[key][0]
+
+    @classmethod
+    def _build(cls, data: Data) -> Self:
         (row, col), weight = get_edges(data)
         weight = None if weight is None else checked_weight(weight, len(row))
         if weight is not None and (weight == 1).all():  # As an unweighted adj_t holds.
             weight = None
         num_nodes = data.num_nodes
         is_loop = row == col
-        present = torch.ones_like(is_loop) if weight is None else weight > 0
-        loop_mask = is_loop.new_zeros(num_nodes).index_fill_(0, row[is_loop & present], True)
+        is_link, loop_mask = ~is_loop, is_loop.new_zeros(num_nodes)
+        if weight is not None:
+            is_loop, is_link = is_loop & (weight > 0), is_link & (weight > 0)
+        if not is_link.all():
+            loop_mask[row[is_loop]] = True
+            row, col, weight = (
+                row[is_link],
+                col[is_link],
+                None if weight is None else weight[is_link],
+            )
 
-        keep = (present & ~is_loop).nonzero().flatten()
-        row, col = row[keep], col[keep]
-        key = torch.cat([row * num_nodes + col, col * num_nodes + row])
-        key, weight = merge_repeats(key, None if weight is None else weight[keep].repeat(2))
-        ptr = torch.searchsorted(key, torch.arange(num_nodes + 1, device=key.device) * num_nodes)
-        return cls(ptr, key % max(num_nodes, 1), weight, loop_mask)
+        # Each entry is one number, with the row in its high bits.
+        bits, key = num_nodes.bit_length(), empty((2, len(row)), row)
+        torch.add(col, row, alpha=1 << bits, out=key[0])
+        torch.add(row, col, alpha=1 << bits, out=key[1])
+        if weight is None and _lists_each_link_both_ways(key):
+            key = copy_of(key[0])
+        else:
+            key, weight = merge_repeats(key.view(-1), None if weight is None else weight.repeat(2))
+        ptr = torch.searchsorted(key, torch.arange(num_nodes + 1, device=key.device) << bits)
+        return cls(ptr, key.bitwise_and_((1 << bits) - 1), weight, loop_mask)
 
     @property
     def num_nodes(self) -> int:
         return len(self.ptr) - 1
 
-    @property
+    @cached_property
     def degree(self) -> Tensor:
         """The number of distinct neighbors of each node, itself not counted."""
         return self.ptr.diff()
@@ -74,7 +103,8 @@ class Adjacency:
 
     def to_matrix(self, dtype: torch.dtype, device: torch.device | None = None) -> SparseMatrix:
         """The adjacency matrix, with ones for weights if the graph has none."""
-        weight = torch.ones_like(self.index) if self.weight is None else self.weight
+        ones = self.index.new_ones((), dtype=dtype)
+        weight = empty(self.index.shape, ones).fill_(1) if self.weight is None else self.weight
         parts = self.ptr.to(device), self.index.to(device), weight.to(device, dtype)
         return SparseMatrix(*parts, self.num_nodes)
 
@@ -92,18 +122,40 @@ class Adjacency:
 
     def among(self, mask: Tensor) -> Self:
         """Keeps, for every node, only its neighbors under :obj:`mask`."""
-        keep = mask[self.index].nonzero().flatten()
-        weight = None if self.weight is None else self.weight[keep]
+        keep = mask.gather(0, self.index).nonzero().flatten()
+        weight = None if self.weight is None else self.weight.gather(0, keep)
         ptr = torch.searchsorted(keep, self.ptr)
-        return type(self)(ptr, self.index[keep], weight, self.loop_mask)
+        return type(self)(ptr, self.index.gather(0, keep), weight, self.loop_mask)
+
+
+@contextmanager
+def reusing_adjacency() -> Iterator[None]:
+    """Builds each graph's adjacency once in a block that changes no edges in place."""
+    built = _BUILT.get()
+    token = _BUILT.set({} if built is None else built)
+    try:
+        yield
+    finally:
+        _BUILT.reset(token)
+
+
+def _lists_each_link_both_ways(key: Tensor) -> bool:
+    """Whether the edges rise and equal their mirror images, which this sorts, as PyG's often do."""
+    return bool((key[0, 1:] > key[0, :-1]).all()) and key[0].equal(_sort_(key[1]))
+
+
+def _sort_(key: Tensor) -> Tensor:
+    if not key.is_cpu:
+        return key.copy_(key.sort().values)
+    key.numpy().sort()  # Several times as fast as torch's sort, which also tracks the order.
+    return key
 
 
 def merge_repeats(key: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor | None]:
-    """The distinct keys in rising order, each with its largest weight."""
+    """The distinct keys in rising order, each with its largest weight. It may reorder ``key``."""
     if weight is None:
-        # NumPy's vectorised sort is several times as fast as torch's, which also tracks the order.
-        key = torch.from_numpy(np.sort(key.numpy())) if key.is_cpu else key.sort().values
-        return key.unique_consecutive(), None
+        has_repeats = (_sort_(key)[1:] == key[:-1]).any()
+        return key.unique_consecutive() if has_repeats else key, None
     key, order = key.sort()
     key, group = key.unique_consecutive(return_inverse=True)
     return key, weight.new_zeros(len(key)).scatter_reduce_(0, group, weight[order], "amax")

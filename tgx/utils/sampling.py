@@ -20,7 +20,7 @@ class LinkSampler:
     """Draws links by their weight, and nodes to serve as negatives."""
 
     def __init__(self, links: SparseMatrix) -> None:
-        self._ends = torch.stack([links.row, links.col], dim=1)
+        self._ends = links.row, links.col
         is_uniform = (links.value == links.value[0]).all()
         self._links = None if is_uniform else links.value.double().cumsum(0)
         strength = links.row_sums().double()
@@ -28,8 +28,10 @@ class LinkSampler:
 
     def links(self, count: int) -> Tensor:
         if self._links is None:
-            return self._ends[torch.randint(len(self._ends), (count,), device=self._ends.device)]
-        return self._ends[draw_by_mass(self._links, count)]
+            entry = torch.randint(len(self._ends[0]), (count,), device=self._noise.device)
+        else:
+            entry = draw_by_mass(self._links, count)
+        return torch.stack([end.gather(0, entry) for end in self._ends], dim=1)
 
     def negatives(self, count: int) -> Tensor:
         return draw_by_mass(self._noise, count)

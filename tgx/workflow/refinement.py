@@ -9,6 +9,7 @@ from tgx.evaluation import TailResult, tail_classification, tail_link_prediction
 from tgx.evaluation.running import Method
 from tgx.nn import Additive, DeepWalk, MetaTailRefiner, RefinementReport
 from tgx.transforms import TailSplit
+from tgx.utils.adjacency import reusing_adjacency
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ def _subgraph(data: Data, mask: Tensor) -> Data:
     return rest.subgraph(mask).update({"x": x})
 
 
+@reusing_adjacency()
 def refine_all(
     model: MetaTailRefiner,
     data: Data,

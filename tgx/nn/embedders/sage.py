@@ -96,7 +96,7 @@ class SAGEEmbedder(LinkEncoder):
 
     def loss(self, batch: WalkBatch) -> Tensor:
         z = self._convolve(batch.mean)
-        walks = batch.walks.collate_fn(torch.randint(len(batch.walks), (_WALKS_PER_STEP,)).tolist())
+        walks = batch.walks.draw(torch.randint(len(batch.walks), (_WALKS_PER_STEP,)))
         pairs = torch.stack(torch.broadcast_tensors(walks[:, :1], walks[:, 1:]), dim=2).flatten(
             0, 1
         )

@@ -8,6 +8,7 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
 from tgx.nn.base import Step, TrainedEmbedder
+from tgx.ops._memory import copy_of, empty_like
 from tgx.utils import Adjacency
 from tgx.utils.checks import check_counts, check_graph, check_num_nodes
 from tgx.utils.sampling import NOISE_EXPONENT, draw_by_mass
@@ -44,6 +45,8 @@ class SkipGramEmbedder(TrainedEmbedder):
     def _fit(self, make_loader: Callable[[], DataLoader]) -> Self:
         device, dtype = self.embedding.device, self.embedding.dtype
         self.to("cpu", torch.float32)
+        for table in self.parameters():
+            table.data = empty_like(table.data)  # Fitting starts by resetting them.
         try:
             return super()._fit(make_loader)
         finally:
@@ -53,7 +56,7 @@ class SkipGramEmbedder(TrainedEmbedder):
         self._check_size(data)
         self._require_fitted()
         self._require_stable(not self._has_diverged())
-        return self().detach().clone()
+        return copy_of(self().detach())
 
     @abstractmethod
     def _tables(self) -> list[tuple[Tensor, Tensor]]:

@@ -3,6 +3,11 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+from tgx.ops._memory import empty
+
+# Sums are taken in float64, of which a whole copy would be slow and large.
+_BLOCK_ROWS = 4096
+
 
 class HeadFrame(NamedTuple):
     """Coordinates in which the head rows are centered at zero and have a mean length of one.
@@ -15,9 +20,9 @@ class HeadFrame(NamedTuple):
 
     @classmethod
     def of(cls, heads: Tensor) -> Self:
-        wide, dtype = heads.double(), torch.promote_types(heads.dtype, torch.float32)
-        center = wide.mean(dim=0)
-        radius = (wide - center).norm(dim=1).mean()
+        dtype, blocks = torch.promote_types(heads.dtype, torch.float32), heads.split(_BLOCK_ROWS)
+        center = torch.stack([block.double().sum(0) for block in blocks]).sum(0) / len(heads)
+        radius = torch.cat([(block.double() - center).norm(dim=1) for block in blocks]).mean()
         if radius == 0:
             raise ValueError(
                 f"The {len(heads)} head node(s) all have the same embedding, so there is nothing "
@@ -34,7 +39,8 @@ class HeadFrame(NamedTuple):
             )
 
     def standardize(self, z: Tensor) -> Tensor:
-        return (z - self.center).div_(self.radius)
+        like = z.new_empty(0, dtype=torch.result_type(z, self.center))
+        return torch.sub(z, self.center, out=empty(z.shape, like)).div_(self.radius)
 
     def restore(self, rows: Tensor) -> Tensor:
         return self.center + self.radius * rows

@@ -20,6 +20,7 @@ from tgx.nn.refiners.report import RefinementReport
 from tgx.nn.refiners.rows import ReplaceRows, replace_rows, with_new_rows
 from tgx.nn.refiners.type_alignment import TypeAlignment
 from tgx.utils import Adjacency
+from tgx.utils.adjacency import reusing_adjacency
 from tgx.utils.checks import (
     check_choice,
     check_counts,
@@ -211,6 +212,7 @@ class MetaTailRefiner(TrainedEmbedder):
         return (rows - batch.query_target.to(rows.device)).square().sum(dim=1).mean()
 
     @full_precision()
+    @reusing_adjacency()
     def loader(self, data: Data | HeteroData, **kwargs: Any) -> LocalityTaskLoader:
         """Returns a :class:`~tgx.loader.LocalityTaskLoader`, to which :obj:`kwargs` are passed.
 
@@ -245,8 +247,13 @@ class MetaTailRefiner(TrainedEmbedder):
         """Returns the base embedding with its tail rows replaced, the same at each call."""
         return self._embed(data, replace_rows)
 
+    @reusing_adjacency()
+    def fit_embed(self, data: Data | HeteroData) -> Tensor:
+        return super().fit_embed(data)
+
     @torch.no_grad()
     @full_precision()
+    @reusing_adjacency()
     def _embed(self, data: Data | HeteroData, replace_rows: ReplaceRows) -> Tensor:
         self._require_fitted()
         data, size = (data, None) if self.alignment is None else self.alignment(data)
@@ -258,6 +265,7 @@ class MetaTailRefiner(TrainedEmbedder):
 
     @torch.no_grad()
     @full_precision()
+    @reusing_adjacency()
     def embed_new(self, data: Data | HeteroData, new_mask: Tensor) -> Tensor:
         """Returns rows for nodes that arrived after :meth:`fit`, whatever their degree.
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Data
 
+from tgx.ops._memory import copy_of
 from tgx.utils.checks import check_graph
 from tgx.utils.progress import progress_bar
 
@@ -19,7 +20,7 @@ def replace_rows(
     z: Tensor, mask: Tensor, predict: Callable[[Tensor], Tensor], progress: bool
 ) -> Tensor:
     """A copy of :obj:`z` whose rows under :obj:`mask` are predicted, in batches of node ids."""
-    out, n_id = z.clone(), mask.nonzero().flatten()
+    out, n_id = copy_of(z), mask.nonzero().flatten()
     with progress_bar("Refining", len(n_id), progress, unit="node") as bar:
         for start in range(0, len(n_id), _NODES_PER_BATCH):
             batch = n_id[start : start + _NODES_PER_BATCH]

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tgx.ops._memory import copy_of
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils import Adjacency
 from tgx.utils.node_sets import NodeSets
@@ -37,7 +38,7 @@ class Smoothing:
         """
         mean = self.neighbor_mean(adj, n_id, z.dtype)
         mean = mean.with_values(mean.value * (1 - own_share[mean.row, 0]))
-        own, z = F.normalize(z[n_id]).mul_(own_share), z.clone()
+        own, z = F.normalize(z[n_id]).mul_(own_share), copy_of(z)
         for _ in range(self.num_rounds):
             rows = (mean @ z).add_(own)
             z.index_copy_(0, n_id, F.normalize(rows, out=rows))

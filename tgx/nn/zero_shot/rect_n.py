@@ -15,8 +15,10 @@ from tgx.utils.propagation import Proximity
 
 
 class ProximityBatch(NamedTuple):
+    """With no :obj:`gcn`, :obj:`x` has been propagated already."""
+
     x: Features
-    gcn: SparseMatrix
+    gcn: SparseMatrix | None
     proximity: Proximity
 
 
@@ -53,11 +55,15 @@ class RECTN(FullBatchEmbedder):
     def _prepare(self, graph: Graph) -> ProximityBatch:
         self.encoder._check_width(graph.features)
         self.encoder.size_for(graph.features.shape[1], self.out_channels)
+        return ProximityBatch(*self._inputs(graph), Proximity.of(graph.links))
+
+    def _inputs(self, graph: Graph) -> tuple[Features, SparseMatrix | None]:
+        """Dense features are propagated once, which saves two sparse products in each step."""
         x = normalize_rows(graph.features, p=1)
-        return ProximityBatch(x, graph.gcn, Proximity.of(graph.links))
+        return (graph.gcn @ x, None) if isinstance(x, Tensor) else (x, graph.gcn)
 
     def _encode(self, graph: Graph) -> Tensor:
-        return self.encoder(normalize_rows(graph.features, p=1), graph.gcn)
+        return self.encoder(*self._inputs(graph))
 
     def loss(self, batch: ProximityBatch) -> Tensor:
         r""":math:`\mathcal L` less the constant :math:`\|M\|^2 / n`, so it can be negative."""

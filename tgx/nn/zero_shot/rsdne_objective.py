@@ -7,6 +7,7 @@ from torch import Tensor
 
 from tgx.nn.zero_shot.label_penalty import LabelPenalty
 from tgx.ops._dense import gram, linear
+from tgx.ops._memory import empty_like
 from tgx.utils.propagation import Proximity
 
 
@@ -67,7 +68,7 @@ class Objective:
         if self.penalty is not None:
             stiffness[self.penalty.n_id] += self.alpha * self.penalty.classmates.k
         move = linear(self._half_gradient(rows, context), axes.T)
-        move /= energy.clamp(min=0).add(self.decay) + stiffness
+        move /= torch.add(energy.clamp(min=0) + self.decay, stiffness, out=empty_like(move))
         rows = self.rows(linear(move, -lr * axes).add_(rows.u))
         return rows, self.best_context(rows)
 
@@ -79,7 +80,8 @@ class Objective:
     def _half_gradient(self, rows: Rows, context: Context) -> Tensor:
         # Lap(M) U = degree * U - (M U + M'U) / 2, and M U rides along with M H'.
         half = linear(rows.u, _plus_identity(context.gram, self.decay))
-        half -= self.proximity @ context.h.add(rows.u, alpha=self.alpha / 2)
+        both = torch.add(context.h, rows.u, alpha=self.alpha / 2, out=empty_like(half))
+        half -= self.proximity @ both
         if self.penalty is not None and rows.penalty is not None:
             half.addcmul_(self.degree, rows.u, value=self.alpha)
             half.sub_(rows.spread, alpha=self.alpha / 2)
