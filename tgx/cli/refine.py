@@ -27,6 +27,7 @@ def run(args: Namespace, console: Console) -> None:
     elif given.deep_walk:
         console.progress("training DeepWalk")
         data[model.attr_name] = given.deep_walk.fit_embed(data).to(device)
+        given.deep_walk.to_empty(device="cpu")  # Frees its tables. A check trains new ones.
     console.progress("refining")
     refined = refine_all(model, data, known_mask, k=given.k, fit=not args.model)
 

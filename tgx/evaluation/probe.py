@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -56,8 +57,7 @@ class AuthorsProbe(Probe):
         return OneVsRestClassifier(LogisticRegression(solver="liblinear", random_state=0))
 
     def _second_metric(self, y: np.ndarray, guess: np.ndarray) -> dict[str, float]:
-        f1 = f1_score(y, guess, labels=self.scored_classes, average="micro", zero_division=0)
-        return {"micro_f1_rest": 100 * f1}
+        return {"micro_f1_rest": f1(y, guess, self.scored_classes, "micro")}
 
 
 def found_labels(guess: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -69,8 +69,16 @@ def found_labels(guess: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def top_k(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Marks each row's best scores, as many as that row of :obj:`y` has labels."""
-    rank = (-scores).argsort(axis=1, kind="stable").argsort(axis=1)
-    return rank < y.sum(axis=1, keepdims=True)
+    is_best = np.arange(y.shape[1]) < y.sum(axis=1, keepdims=True)
+    marks = np.empty_like(is_best)
+    np.put_along_axis(marks, (-scores).argsort(axis=1, kind="stable"), is_best, axis=1)
+    return marks
+
+
+def f1(y: np.ndarray, guess: np.ndarray, labels: np.ndarray | None, average: str) -> float:
+    """In percent. scikit-learn would sort all cells of a dense label matrix, several times."""
+    pair = (csr_array(y), csr_array(guess)) if y.ndim == 2 and y.shape[1] > 1 else (y, guess)
+    return 100 * f1_score(*pair, labels=labels, average=average, zero_division=0)
 
 
 def _chance(model: Any, z: np.ndarray) -> np.ndarray:
@@ -82,5 +90,4 @@ def _chance(model: Any, z: np.ndarray) -> np.ndarray:
 def _f1(y: np.ndarray, guess: np.ndarray, average: str) -> float:
     # Classes that no test node has are left out of the macro mean, so all methods share one set.
     labels = np.flatnonzero(y.any(axis=0)) if y.ndim == 2 else np.unique(y)
-    options = {"labels": labels} if average == "macro" else {}
-    return 100 * f1_score(y, guess, average=average, zero_division=0, **options)
+    return f1(y, guess, labels if average == "macro" else None, average)

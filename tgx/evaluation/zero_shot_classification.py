@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 import torch
-from sklearn.metrics import f1_score
 from torch_geometric.data import Data
 
 from tgx.evaluation import controls as control
-from tgx.evaluation.probe import top_k
+from tgx.evaluation.probe import f1, top_k
 from tgx.evaluation.running import Method, check_methods, list_seeds, run_method
 from tgx.evaluation.svm_probe import SVMProbe
 from tgx.evaluation.zero_shot_result import SHUFFLED, ZeroShotResult
@@ -129,17 +128,16 @@ def _metrics(
     if not is_seen.all():
         groups |= {"_seen": is_seen, "_unseen": ~is_seen}
 
-    def f1(guess: np.ndarray, columns: np.ndarray, average: str) -> float:
+    def score(guess: np.ndarray, columns: np.ndarray, average: str) -> float:
         if not (columns & y.any(axis=0)).any():
             return np.nan
-        labels = np.flatnonzero(columns)
-        return 100 * f1_score(y, guess, labels=labels, average=average, zero_division=0)
+        return f1(y, guess, np.flatnonzero(columns), average)
 
     metrics = {}
     for suffix, columns in groups.items():
-        metrics[f"micro_f1{suffix}"] = f1(guess, columns, "micro")
+        metrics[f"micro_f1{suffix}"] = score(guess, columns, "micro")
         # Classes that no test node has are left out of the macro mean, as all methods miss them.
-        metrics[f"macro_f1{suffix}"] = f1(guess, columns & y.any(axis=0), "macro")
+        metrics[f"macro_f1{suffix}"] = score(guess, columns & y.any(axis=0), "macro")
     if is_top_k:
-        metrics["micro_f1_threshold"] = f1(margins > 0, groups[""], "micro")
+        metrics["micro_f1_threshold"] = score(margins > 0, groups[""], "micro")
     return metrics

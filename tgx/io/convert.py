@@ -10,7 +10,7 @@ from torch_geometric.data import Data
 
 from tgx.io.edges import Weight, from_edge_table, from_matrix
 from tgx.io.errors import reading
-from tgx.io.ids import distinct_names
+from tgx.io.ids import counted_ids, distinct_names
 from tgx.io.matrices import Matrix
 from tgx.io.table import ArrowTable, Column
 
@@ -43,7 +43,7 @@ def from_scipy(
         weight: :obj:`False` ignores the entries' values.
     """
     matrix = matrix if sparse.issparse(matrix) else np.atleast_1d(matrix)
-    names = distinct_names(range(matrix.shape[0]) if node_names is None else node_names)
+    names = counted_ids(matrix.shape[0]) if node_names is None else distinct_names(node_names)
     return from_matrix(Matrix("The matrix", matrix, names, "from memory"), weight)
 
 

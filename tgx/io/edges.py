@@ -65,7 +65,9 @@ def from_matrix(matrix: Matrix, weight: Weight) -> Data:
         if matrix.lines is not None and index < len(matrix.lines):
             place = f"line {matrix.lines[index]}"
         raise ReadError(f"{source}, {place}: {problem}", _NO_WEIGHTS)
-    edge_index, values = np.stack(entries.coords)[:, values != 0], values[values != 0]
+    edge_index = np.stack(entries.coords, dtype=np.int64)
+    if not values.all():
+        edge_index, values = edge_index[:, values != 0], values[values != 0]
     has_weights = weight is None and (values != 1).any()
     notes = [matrix.note, "weights from its values" if has_weights else "no weights"]
     return build_graph(source, notes, edge_index, values if has_weights else None, names)

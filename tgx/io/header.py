@@ -53,8 +53,9 @@ class HeaderSearch:
     def find(self, is_required: bool) -> int | None:
         """The position of the header. The rows above it are titles."""
         top = [i for i, row in enumerate(self.rows[: _MAX_TITLE_ROWS + 1]) if self.is_full(row)]
-        verdicts = {i: self._judge(i) for i in top}
-        named = [i for i in top if verdicts[i] is Verdict.USUAL_NAMES]
+        # Further down, only usual names count, and judging a row takes a pass over the sample.
+        verdicts = {i: self._judge(i) for i in top if i in top[:2] or _may_name(self.rows[i])}
+        named = [i for i in verdicts if verdicts[i] is Verdict.USUAL_NAMES]
         if named and not any(self._may_be_data(i, named[0]) for i in range(named[0])):
             return named[0]
         if top and (is_required or verdicts[top[0]] is Verdict.TEXT_ABOVE_NUMBERS):
@@ -89,7 +90,7 @@ class HeaderSearch:
         stems = {stem(cell) for other in below for cell in other}
         stems |= {stem(c) for other in self.rows[:position] for c in other if c[-1:].isdigit()}
         named = [i for i, cell in enumerate(row) if role(cell) and stem(cell) not in stems]
-        if [cell.lower() for cell in row[:2]] in PAIRS and not stems & set(map(stem, row[:2])):
+        if _is_pair(row) and not stems & set(map(stem, row[:2])):
             named = [0, 1]
         if any(map(is_number, row[: self.num_ids])):
             named = []
@@ -130,6 +131,14 @@ class HeaderSearch:
             return Verdict.DATA if numeric[0] < self.num_ids else Verdict.UNCLEAR
         is_clear = any(shares[i] == 1 for i in text) and not any(is_number(row[i]) for i in numeric)
         return Verdict.TEXT_ABOVE_NUMBERS if is_clear else Verdict.UNCLEAR
+
+
+def _is_pair(row: Row) -> bool:
+    return [cell.lower() for cell in row[:2]] in PAIRS
+
+
+def _may_name(row: Row) -> bool:
+    return row[0] == "" or _is_pair(row) or any(map(role, row[:_JUDGED_COLUMNS]))
 
 
 def _numeric_shares(rows: list[Row]) -> list[float]:

@@ -150,37 +150,44 @@ class TextTable(Table):
         return [self._rows(bare[i : i + 1])[0] for i in range(len(lines))]
 
     def batches(self) -> Iterator[Batch]:
+        for lines, text in self._body():
+            columns = self._even_columns(text) or self._uneven_columns(lines)
+            yield Batch(self, columns, lines.number)
+
+    def cells(self, id_column: int) -> Cells:
+        parts = []
+        for lines, text in self._body():
+            if id_column < self.width and (columns := self._even_columns(text)):
+                row, column = np.divmod(np.arange(len(lines.number) * self.width), self.width)
+                ids, cells = columns[id_column], pa.concat_arrays(columns)
+                cells = cells.take(column * len(ids) + row)
+            else:
+                rows = self._rows(lines.text)
+                ids = pa.array([row[id_column] if id_column < len(row) else "" for row in rows])
+                lists = pa.array(rows, pa.list_(pa.string()))
+                row, cells = pc.list_parent_indices(lists).to_numpy(), lists.flatten()
+                column = np.arange(len(row)) - lists.offsets.to_numpy()[row]
+            ids = Batch(self, [ids] * (id_column + 1), lines.number).ids(id_column)
+            keep = column != id_column
+            parts.append(Cells(ids, row[keep], column[keep], cells.filter(keep)))
+        return Cells.concat(parts)
+
+    def _even_columns(self, text: bytes) -> list[pa.Array] | None:
+        """The columns, if each row has the table's width."""
         names = list(map(str, range(self.width)))
+        read = pa.csv.ReadOptions(use_threads=False, block_size=len(text) + 2, column_names=names)
         parse = pa.csv.ParseOptions(
             delimiter=self.delimiter, quote_char=self.options.quoting and '"'
         )
         convert = pa.csv.ConvertOptions(
             check_utf8=False, column_types=dict.fromkeys(names, pa.string())
         )
-        for lines, text in self._body():
-            read = pa.csv.ReadOptions(
-                use_threads=False, block_size=len(text) + 2, column_names=names
-            )
-            try:
-                # Arrow would take a first id that starts with U+FEFF for a byte order mark.
-                table = pa.csv.read_csv(pa.BufferReader(b"\n" + text), read, parse, convert)
-                columns = [column.combine_chunks() for column in table.columns]
-            except pa.ArrowInvalid:
-                columns = self._uneven_columns(lines)
-            yield Batch(self, columns, lines.number)
-
-    def cells(self, id_column: int) -> Cells:
-        parts = []
-        for lines, _ in self._body():
-            rows = self._rows(lines.text)
-            ids = pa.array([row[id_column] if id_column < len(row) else "" for row in rows])
-            ids = Batch(self, [ids] * (id_column + 1), lines.number).ids(id_column)
-            lists = pa.array(rows, pa.list_(pa.string()))
-            row = pc.list_parent_indices(lists).to_numpy()
-            column = np.arange(len(row)) - lists.offsets.to_numpy()[row]
-            keep = column != id_column
-            parts.append(Cells(ids, row[keep], column[keep], lists.flatten().filter(keep)))
-        return Cells.concat(parts)
+        try:
+            # Arrow would take a first id that starts with U+FEFF for a byte order mark.
+            table = pa.csv.read_csv(pa.BufferReader(b"\n" + text), read, parse, convert)
+        except pa.ArrowInvalid:
+            return None
+        return [column.combine_chunks() for column in table.columns]
 
     def _content(self, lines: Lines) -> Lines:
         if self.options.skip_rows >= lines.number[0]:

@@ -1,5 +1,6 @@
 import gzip
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
@@ -115,13 +116,20 @@ def _write_word2vec(file: IO[bytes] | gzip.GzipFile, rows: np.ndarray, names: li
     size, width = rows.shape
     file.write(f"{size} {width}\n".encode())
     step = 1 + _NUMBERS_PER_BLOCK // width
-    for start in range(0, size, step):
+
+    def lines_from(start: int) -> bytes:
         # Arrow writes the fewest digits that give the same float32 back.
         numbers = pa.array(rows[start : start + step].ravel()).cast(pa.string())
         vectors = pc.binary_join(_as_lists(numbers, width).cast(pa.list_(pa.string())), " ")
         text = pc.binary_join_element_wise(pa.array(names[start : start + step]), vectors, " ")
-        file.write(joined(text))
-        file.write(b"\n")
+        return joined(text)
+
+    starts, num_threads = range(0, size, step), torch.get_num_threads()
+    with ThreadPoolExecutor(num_threads) as pool:
+        for first in range(0, len(starts), num_threads):  # In rounds, so that no text piles up.
+            for text in pool.map(lines_from, starts[first : first + num_threads]):
+                file.write(text)
+                file.write(b"\n")
 
 
 def _as_lists(values: pa.Array, width: int) -> pa.Array:

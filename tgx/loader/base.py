@@ -29,9 +29,17 @@ class DrawingLoader(DataLoader):
         if not self._is_plain or self.batch_size is None:
             return super().__iter__()
         size, step = len(self.sampler), self.batch_size  # type: ignore[arg-type]
-        order = torch.randperm(size) if isinstance(self.sampler, RandomSampler) else None
         batches = (torch.arange(i * step, min((i + 1) * step, size)) for i in range(len(self)))
-        return map(self.draw, batches if order is None else map(order.take, batches))
+        # The same seeds are drawn as in torch's path, so that both give the same batches.
+        _draw_seed()
+        if isinstance(self.sampler, RandomSampler):
+            order = torch.randperm(size, generator=torch.Generator().manual_seed(_draw_seed()))
+            return (self.draw(order[batch]) for batch in batches)
+        return map(self.draw, batches)
+
+
+def _draw_seed() -> int:
+    return int(torch.empty((), dtype=torch.int64).random_())
 
 
 def _draw_at(draw: Callable[[Tensor], Any], positions: Tensor | list[int] | int) -> Any:

@@ -64,11 +64,9 @@ class _Reduce(torch.autograd.Function):
         group = _group_of(ptr, index)
         grad_x = grad_weight = None
         if ctx.needs_input_grad[0] and weight is None:
-            # A mean times its count is the sum, and needs no weight for each entry.
             row_ptr, row_group = group_by(index, ctx.num_rows, group)
-            shares = grad.to(_accumulator(grad)) / ptr.diff().clamp_(min=1).unsqueeze(1)
-            means = _Reduce.apply(shares, row_ptr, row_group, None, ctx.reduce)
-            grad_x = means.mul_(row_ptr.diff().unsqueeze(1)).to(grad.dtype)
+            shares = ptr.diff().to(_accumulator(grad)).reciprocal_().gather(0, row_group)
+            grad_x = _Reduce.apply(grad, row_ptr, row_group, shares, ctx.reduce)
         elif ctx.needs_input_grad[0]:
             grad_x = _Reduce.apply(grad, *group_by(index, ctx.num_rows, group, weight), ctx.reduce)
         if ctx.needs_input_grad[3]:
