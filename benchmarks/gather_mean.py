@@ -1,10 +1,11 @@
-"""gather_mean on the CPU, beside PyG's scatter mean and a sparse product built in advance."""
+"""gather_mean beside PyG's scatter mean, embedding_bag and a sparse product built in advance."""
 
 import warnings
 from collections.abc import Callable
 from functools import partial
 
 import torch
+import torch.nn.functional as F
 from harness import header, race, row, start
 from torch import Tensor
 from torch_geometric.utils import scatter
@@ -21,6 +22,7 @@ def rivals_on(adj: Adjacency) -> dict[str, Callable[[Tensor], Tensor]]:
     return {
         "tgx": lambda x: gather_mean(x, adj.ptr, adj.index),
         "scatter": lambda x: scatter(x.index_select(0, adj.index), group, 0, size, "mean"),
+        "bag": lambda x: F.embedding_bag(adj.index, x, adj.ptr[:-1], mode="mean"),
         "sparse": lambda x: torch.sparse.mm(matrix, x),
     }
 
@@ -31,21 +33,26 @@ def run(mean: Callable[[Tensor], Tensor], x: Tensor) -> None:
         torch.autograd.grad(out, x, x.detach())
 
 
-args = start(__doc__)
+args = start(__doc__, devices=True)
 # Each entry: the number of nodes, the mean degree, the width, and whether to go backward too.
 cases = [(2_400, 10, 128, False)]
-if not args.quick:
+if args.device.type == "cuda" and not args.quick:
+    cases += [(80_513, 60, width, both) for width in (32, 128, 512) for both in (False, True)]
+    cases += [(500_000, 8.2, 128, True)]
+elif not args.quick:
     cases += [(80_513, 60, width, False) for width in (32, 128, 256)]
     cases += [(80_513, 60, 128, True), (500_000, 8.2, 128, False)]
 
-header("nodes", "edges", "width", "pass", "tgx (ms)", "PyG `scatter`", "`torch.sparse.mm`")
+names = "PyG `scatter`", "`embedding_bag`", "`torch.sparse.mm`"
+header("nodes", "edges", "width", "pass", "tgx (ms)", *names)
 for num_nodes, degree, width, backward in cases:
-    adj = Adjacency.from_data(LongTailGraph(num_nodes, avg_degree=degree, num_features=0)[0])
-    x, rivals = torch.randn(num_nodes, width), rivals_on(adj)
+    data = LongTailGraph(num_nodes, avg_degree=degree, num_features=0)[0]
+    adj = Adjacency.from_data(data.to(args.device))
+    x, rivals = torch.randn(num_nodes, width, device=args.device), rivals_on(adj)
     for mean in rivals.values():
         torch.testing.assert_close(mean(x), rivals["tgx"](x))
     x.requires_grad_(backward)
-    times = race({name: partial(run, mean, x) for name, mean in rivals.items()}, rounds=7)
+    times = race({name: partial(run, mean, x) for name, mean in rivals.items()}, rounds=5)
     ours = times.pop("tgx")
     peers = (f"{1000 * time:,.1f} ({time / ours:.1f}x)" for time in times.values())
     passes = "both" if backward else "forward"

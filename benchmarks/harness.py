@@ -19,6 +19,7 @@ def start(
     methods: bool = False,
     parts: Sequence[str] = (),
     draws: bool = False,
+    devices: bool = False,
 ) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--root", default="data", help="where real graphs are kept")
@@ -36,6 +37,8 @@ def start(
         parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
     if draws:
         parser.add_argument("--figures", type=Path, default="figures", help="where pictures go")
+    if devices:
+        parser.add_argument("--device", type=torch.device, default="cpu", help="such as cuda")
     args = parser.parse_args()
     if args.quick:
         args.results = None
@@ -45,13 +48,21 @@ def start(
         f"{platform.machine()} ({torch.backends.cpu.get_cpu_capability()}), {args.threads} "
         f"thread(s), torch {torch.__version__}, PyG {torch_geometric.__version__}"
     )
+    if devices and args.device.type == "cuda":
+        print(torch.cuda.get_device_name(args.device))
     return args
 
 
 def seconds(work: Callable[[], object]) -> float:
-    begin = time.perf_counter()
+    begin = _clock()
     work()
-    return time.perf_counter() - begin
+    return _clock() - begin
+
+
+def _clock() -> float:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
 
 
 def race(rivals: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:

@@ -25,7 +25,8 @@ def prepare(data):
 def whole(data, sets, n_id=None, **options):
     n_id = torch.arange(data.num_nodes) if n_id is None else n_id
     loader = LocalityTaskLoader(data, n_id, batch_size=len(n_id), **options)
-    loader.task_sampler.sets = sets
+    loader.task_sampler.max_slots = 10**9 if sets is PaddedSets else 0
+    assert loader.task_sampler._form(len(n_id)) is sets
     (episode,) = loader
     return episode
 

@@ -8,11 +8,10 @@ from dataclasses import fields, replace
 import pytest
 import torch
 
-from tests.graphs import needs_cuda
-from tgx.loader.task_sampler import TaskSampler
+from tests.graphs import LargestTensor, needs_cuda
+from tgx.loader.task_sampler import _MAX_SLOTS, TaskSampler
 from tgx.nn import MetaTailRefiner
 from tgx.ops._gather_mean import unchecked_gather_mean
-from tgx.utils.node_sets import PaddedSets
 
 variants = pytest.mark.parametrize(
     ("build", "options"),
@@ -33,7 +32,7 @@ def without_values(sampler: TaskSampler):
             parts = {field.name: getattr(value, field.name) for field in fields(value)}
             moved = {key: part.to("meta") for key, part in parts.items() if part is not None}
             setattr(sampler, name, replace(value, **moved))
-    sampler.sets = PaddedSets
+    sampler.max_slots = _MAX_SLOTS
     return sampler
 
 
@@ -63,6 +62,15 @@ def test_the_fused_means_gradient_needs_no_values(is_weighted):
     assert x.grad.shape == (7, 3)
 
 
+@pytest.mark.parametrize("options", [{"k": 32, "num_hops": 3}, {"fan_out": None}])
+def test_padding_that_would_be_huge_is_not_built(embedded, options):
+    sample = MetaTailRefiner.paper(16, 32, **options).loader(embedded).task_sampler
+    sample.max_slots = _MAX_SLOTS
+    with LargestTensor() as largest:
+        sample(torch.arange(64))
+    assert largest.size < _MAX_SLOTS
+
+
 @needs_cuda
 @variants
 def test_an_epoch_on_cuda_never_waits_for_the_device(embedded, build, options):
@@ -76,4 +84,4 @@ def test_an_epoch_on_cuda_never_waits_for_the_device(embedded, build, options):
             step(index, episode)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert loader.task_sampler.sets is PaddedSets and not model.mlp.lin2.weight.equal(before)
+    assert not model.mlp.lin2.weight.equal(before)

@@ -17,10 +17,10 @@ def test_the_alias_table_gives_each_node_its_exact_share(masses):
     np.testing.assert_allclose(share / len(mass), mass / mass.sum(), atol=1e-12)
 
 
-@pytest.mark.parametrize(("width", "num_negatives"), [(16, 5), (37, 2)])
+@pytest.mark.parametrize(("width", "num_negatives"), [(16, 5), (37, 2), (150, 3)])
 def test_updates_equal_autograd_window_by_window(width, num_negatives):
     # A window of 1 and a single possible negative leave nothing to chance.
-    embedding, context = 0.3 * torch.randn(2, 5, width)
+    embedding, context = (2 / width) ** 0.5 * torch.randn(2, 5, width)
     expected = [embedding.clone().requires_grad_(), context.clone().requires_grad_()]
     walk, noise = [0, 1, 0, 2, 3], torch.tensor([0, 0, 0, 0, 1.0])
     for i, center in enumerate(walk):

@@ -13,10 +13,14 @@ from tgx.workflow import Refinement, check_on_links, refine_all
 from tgx.workflow.stored_refiner import store_refiner
 
 
-@reusing_adjacency()
 def run(args: Namespace, console: Console) -> None:
     args.check = args.check or bool(args.plot and not args.labels)
     check_options(args)
+    _show_evidence(args, console, *_refine(args, console))
+
+
+@reusing_adjacency()
+def _refine(args: Namespace, console: Console) -> tuple[Inputs, Refinement]:
     device = steps.start(args)
     given = Inputs.read(args, console)
     data, model = given.data.to(device), given.model.to(device)
@@ -41,7 +45,7 @@ def run(args: Namespace, console: Console) -> None:
         z = refined.known[model.attr_name]
         store_refiner(args.save_model, model, z, known_names, given.k, columns)
         console.result("model", f"Saved the refiner to {args.save_model}.", str(args.save_model))
-    _show_evidence(args, console, given, refined)
+    return given, refined
 
 
 def _show_evidence(args: Namespace, console: Console, given: Inputs, refined: Refinement) -> None:

@@ -1,10 +1,10 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, RandomSampler
+from torch.utils.data import BatchSampler, DataLoader, Dataset, RandomSampler, SequentialSampler
 
 
 class DrawingLoader(DataLoader):
@@ -21,26 +21,49 @@ class DrawingLoader(DataLoader):
         if kwargs.pop("dataset", None) is not None:
             kwargs.pop("collate_fn", None)
         self.draw = draw
-        super().__init__(range(size), collate_fn=partial(_draw_at, draw), **kwargs)  # type: ignore[arg-type]
-        self._is_plain = kwargs.keys() <= {"batch_size", "shuffle", "drop_last"}
+        super().__init__(_Positions(size), collate_fn=partial(_draw_at, draw), **kwargs)
 
-    def __iter__(self) -> Any:
-        """Torch's samplers make a Python object of each position, which the usual case can skip."""
-        if not self._is_plain or self.batch_size is None:
-            return super().__iter__()
-        size, step = len(self.sampler), self.batch_size  # type: ignore[arg-type]
-        batches = (torch.arange(i * step, min((i + 1) * step, size)) for i in range(len(self)))
-        # The same seeds are drawn as in torch's path, so that both give the same batches.
-        _draw_seed()
+    @property
+    def _index_sampler(self) -> Any:
+        batches = super()._index_sampler
+        if self.num_workers == 0 and type(batches) is BatchSampler and _is_usual(batches.sampler):
+            return _TensorBatches(batches.sampler, batches.batch_size, batches.drop_last)
+        return batches
+
+
+class _Positions(Dataset):
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, position: int) -> int:
+        return range(self.size)[position]
+
+    def __getitems__(self, positions: Any) -> Any:
+        return positions
+
+
+class _TensorBatches(BatchSampler):
+    """The batches that torch would give for the same seed, with no Python object for a position."""
+
+    def __iter__(self) -> Iterator[Any]:
+        size, order = len(cast(Sized, self.sampler)), None
         if isinstance(self.sampler, RandomSampler):
-            order = torch.randperm(size, generator=torch.Generator().manual_seed(_draw_seed()))
-            return (self.draw(order[batch]) for batch in batches)
-        return map(self.draw, batches)
+            seed = int(torch.empty((), dtype=torch.int64).random_())
+            order = torch.randperm(size, generator=torch.Generator().manual_seed(seed))
+        for start in range(0, len(self) * self.batch_size, self.batch_size):
+            end = min(start + self.batch_size, size)
+            yield torch.arange(start, end) if order is None else order[start:end]
 
 
-def _draw_seed() -> int:
-    return int(torch.empty((), dtype=torch.int64).random_())
+def _is_usual(sampler: Any) -> bool:
+    if type(sampler) is RandomSampler:
+        is_whole = not sampler.replacement and len(sampler) == len(sampler.data_source)
+        return is_whole and sampler.generator is None
+    return type(sampler) is SequentialSampler
 
 
-def _draw_at(draw: Callable[[Tensor], Any], positions: Tensor | list[int] | int) -> Any:
+def _draw_at(draw: Callable[[Tensor], Any], positions: Any) -> Any:
     return draw(torch.as_tensor(positions).view(-1))

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,8 @@ from tgx.utils.checks import check_choice, check_counts
 from tgx.utils.node_sets import NodeSets, PaddedSets, hop_means
 
 MAX_INFERRED_K = 32
+# Past this size, padding costs a GPU more than waiting for the true sizes does.
+_MAX_SLOTS = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,7 @@ class TaskSampler:
         type_masks: Sequence[Tensor] = (),
     ) -> None:
         self.type_masks = type_masks
-        is_bounded = options.fan_out is not None or options.num_hops == 1
-        self.sets: type[NodeSets] = PaddedSets if is_bounded and not z.is_cpu else NodeSets
+        self.max_slots = 0 if z.is_cpu else _MAX_SLOTS
         self.adj, self.z, self.head_mask, self.options = adj, z.contiguous(), head_mask, options
         stays_on_kept_links = options.match_tail_degrees and options.support != "two_hops"
         self.head_adj = None if stays_on_kept_links else adj.among(head_mask)
@@ -63,16 +65,16 @@ class TaskSampler:
 
     def __call__(self, n_id: Tensor) -> Episode:
         size, k = len(n_id), self.k
-        links = self.sets.neighbors(self.adj, n_id, k, self._imitated_degrees(n_id))
+        links = self._form(size).neighbors(self.adj, n_id, k, self._imitated_degrees(n_id))
         support = self._support(n_id, links)
         task, member = support.owner, support.node
 
         # Queries and support nodes share one pass. Each leaves out itself and its task's query.
-        member_links = self.sets.neighbors(self.adj, member, k)
+        member_links = links.neighbors(self.adj, member, k)
         inputs = hop_means(
             self.adj,
             self.z,
-            self.sets.cat([links, replace(member_links, owner=member_links.owner + size)]),
+            links.cat([links, replace(member_links, owner=member_links.owner + size)]),
             excluded=[torch.cat([n_id, member]), torch.cat([n_id, n_id[task]])],
             num_hops=self.options.num_hops,
             fan_out=self.options.fan_out,
@@ -98,6 +100,11 @@ class TaskSampler:
             support_n_id=support_n_id,
         )
 
+    def _form(self, num_tasks: int) -> type[NodeSets]:
+        reach = (self.options.fan_out or math.inf) ** (self.options.num_hops - 1)
+        fits = 0 < num_tasks * (self.k + 1) * self.k * reach <= self.max_slots
+        return PaddedSets if fits and len(self.heads) > 0 else NodeSets
+
     def _imitated_degrees(self, n_id: Tensor) -> Tensor | None:
         if not self.options.match_tail_degrees:
             return None
@@ -106,27 +113,27 @@ class TaskSampler:
 
     def _support(self, n_id: Tensor, links: NodeSets) -> NodeSets:
         if self.options.support == "random":
-            return self._random_heads(n_id)
+            return self._random_heads(n_id, type(links))
         if self.head_adj is None:  # An imitated tail node has only its kept links to draw on.
             return links.select(self.head_mask[links.node])
         if self.options.support == "neighbors":
-            return self.sets.neighbors(self.head_adj, n_id, self.k)
+            return links.neighbors(self.head_adj, n_id, self.k)
         return self._heads_within_two_hops(n_id, links, self.head_adj)
 
     def _heads_within_two_hops(
         self, n_id: Tensor, links: NodeSets, to_heads: Adjacency
     ) -> NodeSets:
         # One more than k, since a neighbor's heads may include the query.
-        near = self.sets.cat(
+        near = links.cat(
             [links.select(self.head_mask[links.node]), links.step(to_heads, self.k + 1)]
         )
         return near.without(n_id).distinct(self.adj.num_nodes).sample(len(n_id), self.k)
 
-    def _random_heads(self, n_id: Tensor) -> NodeSets:
+    def _random_heads(self, n_id: Tensor, form: type[NodeSets]) -> NodeSets:
         # A head query draws from one head fewer, and the draws then skip over its own place.
         is_head, count = self.head_mask[n_id].long(), len(self.heads)
         ptr = (torch.arange(3, device=n_id.device) * count).clamp_(max=2 * count - 1)
-        drawn = self.sets.draw(ptr, is_head, self.k)
+        drawn = form.draw(ptr, is_head, self.k)
         place = drawn.node % count
         place += is_head[drawn.owner] * drawn.is_member * (self.heads[place] >= n_id[drawn.owner])
         return replace(drawn, node=place).look_up(self.heads)

@@ -99,15 +99,14 @@ def _check_arguments(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | Non
     if weight is not None and weight.shape != index.shape:
         raise ValueError(f"'weight' must have shape [{len(index)}], got {list(weight.shape)}")
 
-    facts = [ptr[0], ptr[-1], (ptr[1:] < ptr[:-1]).any()]
-    if len(index) > 0:
-        facts += index.aminmax()
-    if weight is not None:
-        facts.append((weight.isfinite() & (weight >= 0)).all())
-    first, last, falls, *rest = torch.stack(facts).tolist()  # One wait for a GPU, in all.
-    if first != 0 or last != len(index) or falls:
+    rises = (ptr[0] == 0) & (ptr[-1] == len(index)) & (ptr[1:] >= ptr[:-1]).all()
+    extremes = index.aminmax() if len(index) > 0 else index.new_tensor([0, -1])
+    is_usable = rises if weight is None else (weight.isfinite() & (weight >= 0)).all()
+    # Reading them together waits for a GPU only once.
+    rises, low, high, is_usable = torch.stack([rises, *extremes, is_usable]).tolist()
+    if not rises:
         raise ValueError(f"'ptr' must rise from 0 to len(index) = {len(index)}")
-    if len(index) > 0 and (rest[0] < 0 or rest[1] >= len(x)):
-        raise IndexError(f"'index' runs from {rest[0]} to {rest[1]}, but 'x' has {len(x)} rows")
-    if weight is not None and not rest[-1]:
+    if low < 0 or high >= len(x):
+        raise IndexError(f"'index' runs from {low} to {high}, but 'x' has {len(x)} rows")
+    if not is_usable:
         raise ValueError("'weight' must be finite and non-negative")

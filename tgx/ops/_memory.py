@@ -17,7 +17,8 @@ _LINE_BYTES = 64
 
 
 def is_large(shape: Sequence[int], like: Tensor) -> bool:
-    return like.is_cpu and math.prod(shape) * like.element_size() > 2 * _BLOCK_BYTES
+    is_eager_cpu = like.is_cpu and not torch.compiler.is_compiling()
+    return is_eager_cpu and math.prod(shape) * like.element_size() > 2 * _BLOCK_BYTES
 
 
 def empty(shape: Sequence[int], like: Tensor) -> Tensor:

@@ -8,9 +8,10 @@ from functools import reduce
 from itertools import product
 from typing import Any, TypeVar
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 
 # Numba's annotations keep the typing context among the arguments that callers pass.
 intrinsic: Any = extending.intrinsic
@@ -18,7 +19,7 @@ intrinsic: Any = extending.intrinsic
 _FLOAT, _INT, _INDEX = ir.FloatType(), ir.IntType(32), cgutils.intp_t
 _FAST = ("reassoc", "contract", "nsz")
 _FLOATS_PER_LINE = 16
-_LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+_LANES = 16 if "+avx512f" in get_host_cpu_features() else 8
 # The tiles of the two updates, which fit the 16 registers of AVX2.
 _SOURCE_REGISTERS = 8
 _TILE_TARGETS, _TILE_REGISTERS = 3, 4
@@ -97,7 +98,8 @@ def copy_row(_: Any, copies: Any, s: Any, matrix: Any, node: Any, width: Any) ->
 
     def emit(*call: Any) -> None:
         code = _Code(*call)
-        copy, row = code.row(*code.args[:2]), code.row(*code.args[2:4])
+        copies, s, matrix, node = code.args[:4]
+        copy, row = code.row(copies, s), code.row(matrix, node)
         for columns in _registers(width):
             code.store(copy, columns, code.load(row, columns))
 
@@ -143,12 +145,12 @@ def move_source(
 
     def emit(*call: Any) -> None:
         code = _Code(*call)
-        row, steps = code.row(*code.args[:2]), code.row(*code.args[2:4])
-        others = code.rows(code.args[4], code.args[5], count)
+        embedding, node, steps, s, context, targets = code.args[:6]
+        row, others = code.row(embedding, node), code.rows(context, targets, count)
         for tile in _split(_registers(width), _SOURCE_REGISTERS):
             parts = {columns: code.load(row, columns) for columns in tile}
             for t, other in enumerate(others):
-                step = code.item(steps, t)
+                step = code.item(code.row(steps, s), t)
                 for columns, part in parts.items():
                     parts[columns] = code.add_scaled(part, step, code.load(other, columns))
             for columns, part in parts.items():

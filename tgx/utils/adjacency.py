@@ -46,9 +46,9 @@ class Adjacency:
         """Reads :obj:`edge_index` and :obj:`edge_weight`, or else a sparse :obj:`adj_t`."""
         check_graph(data)
         built, parts = _BUILT.get(), (data.edge_index, data.edge_weight, data.get("adj_t"))
-        if built is None:
+        if built is None or data.num_nodes is None:
             return cls._build(data)
-        key = data.num_nodes, *map(id, parts)
+        key = int(data.num_nodes), *map(id, parts)
         if key not in built:
             built[key] = cls._build(data), parts  # Keeping the parts keeps their ids apart.
         return built[key][0]
@@ -59,7 +59,7 @@ class Adjacency:
         weight = None if weight is None else checked_weight(weight, len(row))
         if weight is not None and (weight == 1).all():  # As an unweighted adj_t holds.
             weight = None
-        num_nodes = data.num_nodes
+        num_nodes = int(data.num_nodes)
         is_loop = row == col
         is_link, loop_mask = ~is_loop, is_loop.new_zeros(num_nodes)
         if weight is not None:
@@ -76,7 +76,8 @@ class Adjacency:
         bits, key = num_nodes.bit_length(), empty((2, len(row)), row)
         torch.add(col, row, alpha=1 << bits, out=key[0])
         torch.add(row, col, alpha=1 << bits, out=key[1])
-        if weight is None and _lists_each_link_both_ways(key):
+        # PyG's graphs often list each link both ways and in order, which halves the sorting.
+        if weight is None and (key[0, 1:] > key[0, :-1]).all() and key[0].equal(_sort_(key[1])):
             key = copy_of(key[0])
         else:
             key, weight = merge_repeats(key.view(-1), None if weight is None else weight.repeat(2))
@@ -137,11 +138,6 @@ def reusing_adjacency() -> Iterator[None]:
         yield
     finally:
         _BUILT.reset(token)
-
-
-def _lists_each_link_both_ways(key: Tensor) -> bool:
-    """Whether the edges rise and equal their mirror images, which this sorts, as PyG's often do."""
-    return bool((key[0, 1:] > key[0, :-1]).all()) and key[0].equal(_sort_(key[1]))
 
 
 def _sort_(key: Tensor) -> Tensor:

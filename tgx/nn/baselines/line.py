@@ -11,6 +11,7 @@ from tgx.loader.link_loader import LinkLoader
 from tgx.nn.embedders.skip_gram_embedder import SkipGramEmbedder
 from tgx.nn.link_loss import NUM_SHARED_NEGATIVES, link_loss
 from tgx.utils import Adjacency
+from tgx.utils.adjacency import reusing_adjacency
 from tgx.utils.checks import check_counts, check_halves
 
 _LINKS_PER_BATCH = 16_384
@@ -57,6 +58,7 @@ class LINE(SkipGramEmbedder):
     def forward(self) -> Tensor:
         return torch.cat(F.normalize(self.embedding, dim=2).unbind(), dim=1)
 
+    @reusing_adjacency()
     def loader(self, data: Data, **kwargs: Any) -> LinkLoader:
         """Returns a :class:`~tgx.loader.LinkLoader`, to which :obj:`kwargs` are passed."""
         self._check_size(data)

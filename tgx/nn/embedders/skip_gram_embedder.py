@@ -8,7 +8,7 @@ from torch.utils.data import DataLoader
 from torch_geometric.data import Data
 
 from tgx.nn.base import Step, TrainedEmbedder
-from tgx.ops._memory import copy_of, empty_like
+from tgx.ops._memory import copy_of, empty_like, is_large
 from tgx.utils import Adjacency
 from tgx.utils.checks import check_counts, check_graph, check_num_nodes
 from tgx.utils.sampling import NOISE_EXPONENT, draw_by_mass
@@ -45,8 +45,10 @@ class SkipGramEmbedder(TrainedEmbedder):
     def _fit(self, make_loader: Callable[[], DataLoader]) -> Self:
         device, dtype = self.embedding.device, self.embedding.dtype
         self.to("cpu", torch.float32)
-        for table in self.parameters():
-            table.data = empty_like(table.data)  # Fitting starts by resetting them.
+        with torch.inference_mode(False):
+            for table in (self.embedding, self.context):
+                if is_large(table.shape, table) and not table.is_shared():
+                    table.data = empty_like(table.data)  # Fitting starts by resetting them.
         try:
             return super()._fit(make_loader)
         finally:
