@@ -19,7 +19,7 @@ from torch_geometric.utils import to_scipy_sparse_matrix, to_undirected
 
 from tgx.datasets import LongTailGraph
 from tgx.io import write_embeddings
-from tgx.nn import DeepWalk
+from tgx.nn import DeepWalk, MetaTailRefiner
 from tgx.transforms import TailSplit, ZeroShotSplit
 
 NUM_FEATURES = 32
@@ -87,6 +87,10 @@ class Inputs:
     @cached_property
     def model(self) -> DeepWalk:
         return DeepWalk(self.size)
+
+    @cached_property
+    def refiner(self) -> MetaTailRefiner:
+        return MetaTailRefiner(128).fit(self.data)
 
     @cached_property
     def names(self) -> list[str]:

@@ -72,9 +72,8 @@ def one_walk(flag: str) -> list[str]:
     return [word for name, value in ONE_WALK.items() for word in (flag, f"{name}={value}")]
 
 
-def new_nodes(data: Data) -> Tensor:
-    model = nn.MetaTailRefiner(128, epochs=0).fit(data)
-    return model.embed_new(data, torch.arange(data.num_nodes) % 10 == 9)
+def new_nodes(data: Data, refiner: nn.MetaTailRefiner) -> Tensor:
+    return refiner.embed_new(data, torch.arange(data.num_nodes) % 10 == 9)
 
 
 def save_and_load(out: Path, model: nn.Embedder) -> None:
@@ -164,7 +163,7 @@ TAIL_MODELS = {
     ),
     "`MetaTailRefiner`": Job(lambda data: nn.MetaTailRefiner(128).fit_embed(data)),
     "... links only": Job(lambda data: nn.MetaTailRefiner(128, use_features=False).fit_embed(data)),
-    "... untrained, and `embed_new` of a tenth": Job(new_nodes),
+    "... `embed_new` of a tenth": Job(new_nodes),
     "... `paper`, untrained": Job(
         lambda data: nn.MetaTailRefiner.paper(128, epochs=0).fit_embed(data), graphs=SMALL_AND_DENSE
     ),
