@@ -56,19 +56,14 @@ def with_gensim(model: DeepWalk, times: dict[str, list[float]], data: Data) -> T
     return z
 
 
-args = start(__doc__)
-# Each entry: the graph, the number of epochs, and the number of seeds.
-runs = {"LongTailGraph(300)": (partial(LongTailGraph, 300), 1, 2)}
-if not args.quick:
-    runs = {
-        "Email": (partial(Email, args.root), 3, 10),
-        "Wiki": (partial(Wiki, args.root), 3, 10),
-        "Citeseer": (partial(Citeseer, args.root), 3, 10),
-        "LongTailGraph(20,000), 1 epoch": (partial(LongTailGraph, 20_000), 1, 3),
-    }
+args = start(__doc__, seeds=3)
+graphs = {dataset.__name__: partial(dataset, args.root) for dataset in (Email, Wiki, Citeseer)}
+epochs, num_seeds = 3, args.seeds
+if args.quick:
+    graphs, epochs, num_seeds = {"LongTailGraph(300)": partial(LongTailGraph, 300)}, 1, 2
 
 header("graph", "seeds", "tgx (s)", "gensim (s)", "speed-up", "tgx accuracy", "gensim accuracy")
-for graph, (load, epochs, num_seeds) in runs.items():
+for graph, load in graphs.items():
     data = load(transform=TailSplit(5))[0]
     model = DeepWalk(data.num_nodes, epochs=epochs, progress=False).fit(data)
     ours, theirs = [], {}

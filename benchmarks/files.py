@@ -1,4 +1,4 @@
-"""Times reading edge lists beside pandas, and word2vec text beside gensim."""
+"""Times reading edge lists of several kinds beside pandas, which also reads the ids as text."""
 
 import subprocess
 import sys
@@ -9,11 +9,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import torch
-from gensim.models import KeyedVectors
 from harness import header, race, row, start
 
-from tgx.io import read_embeddings, read_graph, write_embeddings
+from tgx.io import read_graph
 
 Work = Callable[[], object]
 
@@ -50,30 +48,11 @@ def edge_lists(folder: Path, num_lines: int) -> None:
         compare(f"{num_lines:,} lines: {kind}", num_lines, partial(read_graph, path), peers)
 
 
-def word2vec(folder: Path, num_rows: int) -> None:
-    z, names, path = torch.randn(num_rows, 128), list(map(str, range(num_rows))), folder / "z.emb"
-    vectors = KeyedVectors(128)
-    vectors.add_vectors(names, z.numpy())
-    ours, theirs = (
-        partial(write_embeddings, path, z, names),
-        partial(vectors.save_word2vec_format, path),
-    )
-    compare(f"{num_rows:,} x 128: write", num_rows, ours, {"gensim": theirs})
-    ours, theirs = (
-        partial(read_embeddings, path, names),
-        partial(KeyedVectors.load_word2vec_format, path),
-    )
-    compare("... read", num_rows, ours, {"gensim": theirs})
-
-
 args = start(__doc__)
 with TemporaryDirectory() as scratch:
     header("edge list", "tgx (s)", "`pandas.read_csv`", "... and `factorize`")
     for size in [1000] if args.quick else [20_000, 10_000_000]:
         edge_lists(Path(scratch), size)
-    header("word2vec text", "tgx (s)", "gensim")
-    for size in [100] if args.quick else [2_000, 50_000]:
-        word2vec(Path(scratch), size)
 command = [sys.executable, "-m", "tgx", "--help"]
 times = race({"help": partial(subprocess.run, command, capture_output=True, check=True)}, rounds=5)
 print(f"\ntgx --help: {times['help']:.3f} s")

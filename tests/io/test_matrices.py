@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
 from tests.io.ids import edges_of
@@ -114,10 +116,22 @@ def test_from_pandas():
     assert edges_of(from_pandas(categories)) == [("x", "y")]
 
 
+@given(
+    st.lists(st.tuples(*[st.integers(0, 6) | st.integers(-128, 127)] * 2), min_size=1),
+    st.tuples(*[st.sampled_from(["int8", "int64", "Int32", "str"])] * 2),
+)
+def test_integer_ids_give_the_graph_that_their_text_gives(pairs, dtypes):
+    frame = pd.DataFrame(pairs, columns=["source", "target"])
+    typed = from_pandas(frame.astype(dict(zip(frame, dtypes, strict=True))))
+    assert edges_of(typed) == [(str(a), str(b)) for a, b in pairs]
+    assert typed.node_names == from_pandas(frame.astype(str)).node_names
+
+
 @pytest.mark.parametrize(
     ("column", "message"),
     [
         (["a", None], "empty"),
+        (pd.array([1, None], "Int64"), "empty"),
         ([1, np.nan], "no exact id"),
         (np.array([1, 16777217], np.float32), "no exact id"),
     ],

@@ -29,8 +29,8 @@ def from_edge_table(
     weights = _find_weights(table, weight, ends)
     sources, targets, values = [], [], []
     for batch in table.batches():
-        sources.append(batch.ids(ends[0]))
-        targets.append(batch.ids(ends[1]))
+        sources.append(batch.ids_or_integers(ends[0]))
+        targets.append(batch.ids_or_integers(ends[1]))
         _refuse_repeated_header(batch, ends, sources[-1], targets[-1])
         if weights is not None:
             values.append(batch.numbers([weights], _NO_WEIGHTS)[:, 0])

@@ -143,6 +143,12 @@ class Batch:
             raise self.error(row, f"the id in {label} is empty.", *remedies)
         return cells
 
+    def ids_or_integers(self, column: int) -> pa.Array:
+        """Like :meth:`ids`, but a full column of integers is spared the way through text."""
+        cells = self.columns[column]
+        is_whole = pa.types.is_signed_integer(cells.type) and cells.null_count == 0
+        return cells if is_whole else self.ids(column)
+
     def numbers(self, columns: Sequence[int], *remedies: tuple[str, Any]) -> np.ndarray:
         """These columns side by side, all finite and within the range of float32."""
 

@@ -7,12 +7,18 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from tgx.ops._memory import empty, empty_like
 from tgx.ops._sparse_matrix import SparseMatrix
+
+_ENTRIES_PER_BLOCK = 1 << 20
 
 
 def at_unit_mean(links: SparseMatrix) -> SparseMatrix:
     """The links at a mean weight of 1, so that the weights' unit does not matter."""
-    return links.with_values(links.value / links.value.double().mean().to(links.value))
+    value = links.value
+    total = torch.stack([block.double().sum() for block in value.split(_ENTRIES_PER_BLOCK)]).sum()
+    mean = (total / len(value)).to(value)
+    return links if mean == 1 else links.with_values(value / mean)
 
 
 def roughness(links: SparseMatrix, z: Tensor) -> Tensor:
@@ -29,11 +35,15 @@ def gcn_matrix(links: SparseMatrix) -> SparseMatrix:
     nodes = torch.arange(links.num_cols, device=links.col.device)
     # Each row gains its own node as its first entry.
     ptr = links.ptr + torch.arange(len(links.ptr), device=nodes.device)
-    place = torch.arange(len(links.col), device=nodes.device) + links.row + 1
+    is_link = ptr.new_ones(len(links.col) + len(nodes), dtype=torch.bool).index_fill_(
+        0, ptr[:-1], 0
+    )
+    col = empty(is_link.shape, nodes).masked_scatter_(is_link, links.col)
+    value = empty(is_link.shape, links.value).masked_scatter_(is_link, links.value)
+    col[ptr[:-1]], value[ptr[:-1]] = nodes, 1
     scale = (links.row_sums() + 1).rsqrt()
-    col, value = nodes.new_empty(len(place) + len(nodes)), scale.new_empty(len(place) + len(nodes))
-    col[ptr[:-1]], value[ptr[:-1]] = nodes, scale.square()
-    col[place], value[place] = links.col, scale[links.row] * links.value * scale[links.col]
+    value *= scale.repeat_interleave(ptr.diff().int())
+    value *= torch.gather(scale, 0, col, out=empty_like(value))
     return SparseMatrix(ptr, col, value, len(nodes))
 
 

@@ -12,6 +12,7 @@ from tgx.nn.input_width import InputSized
 from tgx.nn.zero_shot.feature_encoder import FeatureEncoder
 from tgx.nn.zero_shot.leave_one_out import best_candidate, held_out_errors
 from tgx.ops._dense import gram, linear
+from tgx.ops._memory import by_blocks, copy_of
 from tgx.utils.checks import check_counts, check_non_negative, check_shares
 from tgx.utils.precision import full_precision
 
@@ -77,9 +78,18 @@ class DiffusionEmbedder(InputSized, Embedder):
 
     @full_precision()
     def fit(self, data: Data) -> Self:
+        self._fit(data)
+        return self
+
+    @full_precision()
+    def fit_embed(self, data: Data) -> Tensor:
+        return self._embed(self._fit(data))
+
+    def _fit(self, data: Data) -> Graph:
         self.reset_parameters()
         graph = Graph(data, like=self.settings)
-        return self._fit_smoothing(self.encoder.fit(graph.features), graph)
+        self._fit_smoothing(self.encoder.fit(graph.features), graph)
+        return graph
 
     def _fit_smoothing(self, z: Tensor, graph: Graph) -> Self:
         teleports = _TELEPORTS if self.teleport is None else (self.teleport,)
@@ -115,7 +125,9 @@ class DiffusionEmbedder(InputSized, Embedder):
     def embed(self, data: Data) -> Tensor:
         if len(self.settings) == 0:
             raise RuntimeError("This DiffusionEmbedder is not fitted. Call fit(data) first.")
-        graph = Graph(data, like=self.settings)
+        return self._embed(Graph(data, like=self.settings))
+
+    def _embed(self, graph: Graph) -> Tensor:
         return self._transform(self.encoder(graph.features), graph).to(graph.device)
 
     def _transform(self, z: Tensor, graph: Graph) -> Tensor:
@@ -132,10 +144,10 @@ class DiffusionEmbedder(InputSized, Embedder):
         """The PageRank mixture of the hops, in which the last one stands for all later ones."""
         shares = [teleport * (1 - teleport) ** count for count in range(self.num_hops)]
         shares.append((1 - teleport) ** self.num_hops)
-        total = next(hops) * shares[0]
+        total = copy_of(next(hops)).mul_(shares[0])
         for hop, share in zip(hops, shares[1:], strict=True):
             total.add_(hop, alpha=share)
-        return F.normalize(total)
+        return F.normalize(total, out=total)
 
 
 def _gain(energy: Tensor, power: float) -> Tensor:
@@ -145,4 +157,4 @@ def _gain(energy: Tensor, power: float) -> Tensor:
 
 
 def _sharpen(z: Tensor, center: Tensor, basis: Tensor) -> Tensor:
-    return F.normalize(linear(z - center, basis.T))
+    return by_blocks(z.shape, z, lambda rows: F.normalize(linear(z[rows] - center, basis.T)))
