@@ -54,4 +54,5 @@ class WalkLoader(DrawingLoader):
 
 
 def _walk(walker: Any, starts: Tensor, positions: Tensor) -> Tensor:
-    return walker(starts[positions % len(starts)])
+    # Indexing would wake torch's threads, which then spin on the cores that the kernels need.
+    return walker(starts.index_select(0, positions % len(starts)))

@@ -60,10 +60,15 @@ class _Linear(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
         grad_x = _product(grad, weight.t()) if ctx.needs_input_grad[0] else None
-        x, grad = x.flatten(0, -2).t(), grad.flatten(0, -2).t()
-        # oneDNN copies a first operand that is transposed, so the smaller one goes there.
-        grad_weight = _product(grad, x) if len(grad) < len(x) else _product(x, grad).t()
-        return grad_x, grad_weight, grad.sum(dim=1) if ctx.needs_input_grad[2] else None
+        grad_bias = grad.flatten(0, -2).sum(dim=0) if ctx.needs_input_grad[2] else None
+        return grad_x, weight_gradient(grad, x), grad_bias
+
+
+def weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
+    """``grad.T @ x`` over all leading dimensions."""
+    x, grad = x.flatten(0, -2).t(), grad.flatten(0, -2).t()
+    # oneDNN copies a first operand that is transposed, so the smaller one goes there.
+    return linear(grad, x) if len(grad) < len(x) else linear(x, grad).t()
 
 
 def gram(x: Tensor) -> Tensor:

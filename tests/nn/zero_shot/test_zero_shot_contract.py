@@ -201,6 +201,14 @@ def test_a_declared_width_is_checked(build, data):
         build(31).fit(data)
 
 
+@pytest.mark.parametrize("teleports", [(0.15,), (1.0, 0.15)], ids=["first wins", "second wins"])
+def test_diffusions_fit_embed_equals_a_later_embed(data, teleports, monkeypatch):
+    monkeypatch.setattr("tgx.nn.zero_shot.diffusion._TELEPORTS", teleports)
+    z = (model := DiffusionEmbedder(-1, 8)).fit_embed(data)
+    assert model.settings[0] == 0.15
+    torch.testing.assert_close(z, model.embed(data))
+
+
 @needs_cuda
 @among(ZERO_SHOT)
 @pytest.mark.parametrize("device", ["cpu", "cuda"])

@@ -71,7 +71,7 @@ class FeatureSource(torch.nn.Module):
             self.weight.fill_(self.fixed_weight)
         if self.weight > 0:
             graph = Graph(data, like=self.weight)
-            smooth = self.diffusion._fit_smoothing(encoded, graph)._transform(encoded, graph)
+            smooth = self.diffusion._fit_transform(encoded, graph)
             self.regression.fit(smooth.to(z)[heads], z[heads])
 
     def _judge(self, x: Tensor, z: Tensor, heads: Tensor, known: Tensor, emphasis: Tensor) -> None:

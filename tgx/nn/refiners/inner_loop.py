@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from tgx.ops._dense import linear
+from tgx.ops._dense import linear, weight_gradient
 from tgx.ops._memory import empty
 from tgx.utils.precision import full_precision
 
@@ -86,7 +86,7 @@ class InnerLoop(torch.autograd.Function):
             grads.put(rank + k, error, grad_back)
             rank, grad_bias = rank + 2 * k, grad_bias + grad_miss.sum(dim=1, keepdim=True)
 
-        grad_weight = linear(grads.hidden.flatten(0, 1).t(), grads.out.flatten(0, 1).t()).t()
+        grad_weight = weight_gradient(*grads)
         return grad_pre, grad_pull, grad_weight, grad_bias.sum((0, 1)), grad_target, grad_rate, None
 
 

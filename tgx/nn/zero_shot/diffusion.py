@@ -78,21 +78,28 @@ class DiffusionEmbedder(InputSized, Embedder):
 
     @full_precision()
     def fit(self, data: Data) -> Self:
-        self._fit(data)
+        self._fit_smoothing(*self._fit_encoder(data))
         return self
 
     @full_precision()
     def fit_embed(self, data: Data) -> Tensor:
-        return self._embed(self._fit(data))
+        z, graph = self._fit_encoder(data)
+        return self._fit_transform(z, graph).to(graph.device)
 
-    def _fit(self, data: Data) -> Graph:
+    def _fit_encoder(self, data: Data) -> tuple[Tensor, Graph]:
         self.reset_parameters()
         graph = Graph(data, like=self.settings)
-        self._fit_smoothing(self.encoder.fit(graph.features), graph)
-        return graph
+        return self.encoder.fit(graph.features), graph
 
-    def _fit_smoothing(self, z: Tensor, graph: Graph) -> Self:
-        teleports = _TELEPORTS if self.teleport is None else (self.teleport,)
+    def _fit_transform(self, z: Tensor, graph: Graph) -> Tensor:
+        smooth = self._fit_smoothing(z, graph)
+        if smooth is None:
+            return self._transform(z, graph)
+        return _sharpen(smooth, self.center, self.basis)
+
+    def _fit_smoothing(self, z: Tensor, graph: Graph) -> Tensor | None:
+        """Also returns the smoothed rows if the first rate won, since they come on the way."""
+        teleports = z.new_tensor(_TELEPORTS if self.teleport is None else [self.teleport]).tolist()
         powers = _POWERS if self.power is None else (self.power,)
         n_id, target = self.settings.new_empty(0, dtype=torch.long), None
         if graph.has_labels and len(teleports) * len(powers) > 1:
@@ -103,7 +110,13 @@ class DiffusionEmbedder(InputSized, Embedder):
 
         # Every candidate is a mixture of the same hops, and a sample of their rows is enough.
         sample = torch.randperm(len(z))[:_MAX_SAMPLED_ROWS].to(n_id)
-        hops = [hop[torch.cat([n_id, sample])] for hop in self._hops(z, graph)]
+        hops: list[Tensor] = []
+
+        def noted(hop: Tensor) -> Tensor:
+            hops.append(hop[torch.cat([n_id, sample])])
+            return hop
+
+        smooth = self._smooth(map(noted, self._hops(z, graph)), teleports[0])
 
         candidates, errors = [], []
         for teleport in teleports:
@@ -116,7 +129,7 @@ class DiffusionEmbedder(InputSized, Embedder):
                 if target is not None:
                     errors.append(held_out_errors(_sharpen(labelled, center, basis), target))
         self.center, self.basis, self.settings = candidates[best_candidate(errors)]
-        return self
+        return smooth if self.settings[0] == teleports[0] else None
 
     def forward(self, data: Data) -> Tensor:
         return self.embed(data)
@@ -125,9 +138,7 @@ class DiffusionEmbedder(InputSized, Embedder):
     def embed(self, data: Data) -> Tensor:
         if len(self.settings) == 0:
             raise RuntimeError("This DiffusionEmbedder is not fitted. Call fit(data) first.")
-        return self._embed(Graph(data, like=self.settings))
-
-    def _embed(self, graph: Graph) -> Tensor:
+        graph = Graph(data, like=self.settings)
         return self._transform(self.encoder(graph.features), graph).to(graph.device)
 
     def _transform(self, z: Tensor, graph: Graph) -> Tensor:
