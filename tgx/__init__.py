@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 
-def load(path: str | PathLike[str], *, cls: "type[Embedder] | None" = None) -> "Embedder":
+# Unquoted, a name that only type checkers import would make inspect.signature raise.
+def load(path: str | PathLike[str], *, cls: "type[Embedder] | None" = None) -> "Embedder":  # noqa: UP037
     r"""Returns the model that :meth:`~tgx.nn.Embedder.save` stored, on the CPU.
 
     Nothing in the file is run or unpickled.

@@ -18,5 +18,5 @@ jobs:
           fetch-depth: 0 # The install from a git URL clones this checkout.
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: .ci/run

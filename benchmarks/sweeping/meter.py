@@ -39,7 +39,7 @@ class Limits(NamedTuple):
     traffic: float
 
     @classmethod
-    def measure(cls) -> "Limits":
+    def measure(cls) -> Limits:
         a, long = torch.randn(2048, 2048), torch.ones(1 << 27)
         times = race({"torch": lambda: a @ a, "tgx": lambda: linear(a, a), "read": long.sum}, 9)
         return cls(2 * len(a) ** 3 / min(times["torch"], times["tgx"]), long.nbytes / times["read"])

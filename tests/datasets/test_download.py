@@ -128,6 +128,7 @@ def test_only_a_trusted_certificate_is_accepted(server, tmp_path, monkeypatch):
         with pytest.raises(DownloadError, match="CERTIFICATE_VERIFY_FAILED"):
             dataset(tmp_path)
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        monkeypatch.setattr("urllib.request._opener", None)  # It keeps the roots it first read.
         assert dataset(tmp_path)[0].num_nodes == 3
 
 

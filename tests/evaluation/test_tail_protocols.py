@@ -46,13 +46,15 @@ def test_the_authors_test_tails_with_rich_neighbors_by_100_other_nodes(embedded)
     assert result.scores["base"]["micro_f1_top_k"] > 70
 
 
+@pytest.mark.filterwarnings("ignore:The solver 'liblinear'")
 def test_the_authors_micro_f1_leaves_out_the_largest_class(embedded):
     embedded.y[::5] = 2
     z, y = (embedded.z + torch.randn_like(embedded.z)).double(), embedded.y.numpy()
     accuracy, f1, largest = [], [], np.bincount(y).argmax()
     for train, test in protocol("authors", embedded).draw_folds(3):
         models = [
-            LogisticRegression(solver="liblinear").fit(z[train], y[train] == c) for c in range(4)
+            LogisticRegression(solver="liblinear", tol=1e-8).fit(z[train], y[train] == c)
+            for c in range(4)
         ]
         guess = np.argmax([model.decision_function(z[test]) for model in models], axis=0)
         found = ((guess == y[test]) & (guess != largest)).sum()

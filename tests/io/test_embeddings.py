@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -31,6 +30,7 @@ def test_ids_and_rows_come_back_exactly(tmp_path_factory, name, draw):
 
 
 def test_gensim_reads_ours_and_we_read_gensims(tmp_path):
+    KeyedVectors = pytest.importorskip("gensim").models.KeyedVectors
     names = [*AWKWARD, "#tag", '"quoted', "a,b", "no\u00a0break"]
     z = torch.randn(len(names), 5)
     write_embeddings(tmp_path / "ours", z, names)

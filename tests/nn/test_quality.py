@@ -49,7 +49,7 @@ def accuracy(name, data, twin=None):
     if twin == UNTRAINED:
         model.loader(given)
     z = F.normalize((model if twin == UNTRAINED else model.fit(given)).embed(given))
-    probe = LogisticRegression(C=10).fit(z[data.probe_mask], data.y[data.probe_mask])
+    probe = LogisticRegression(alpha=0.1).fit(z[data.probe_mask], data.y[data.probe_mask])
     return probe.score(z[data.test_mask], data.y[data.test_mask])
 
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,7 +18,6 @@ from tgx.cli.file_options import file_options, spell
 from tgx.io.write import check_ids, output_format
 from tgx.nn import Embedder
 
-Model = TypeVar("Model", bound=Embedder)
 _READERS: dict[str, Callable[..., io.NodeValues]] = {
     "embeddings": io.read_embeddings,
     "features": io.read_features,
@@ -80,7 +79,7 @@ def show_joined(console: Console, name: str, joined: io.NodeValues) -> None:
     console.result(name, joined, {key: getattr(joined, key) for key in keys})
 
 
-def build(
+def build[Model: Embedder](
     cls: type[Model], sizes: list[int], settings: list[tuple[str, Any]], args: Namespace
 ) -> Model:
     """A model of these first arguments, with the user's options."""

@@ -15,7 +15,7 @@ class _MultiLabelGraph(PublishedGraph):
 
     def read(self, folder: Path) -> Data:
         with reading(folder / self.files[0].name) as path:
-            matrices = loadmat(path)
+            matrices = loadmat(path, spmatrix=False)
             adj, y = matrices["network"], matrices["group"].toarray(order="C")
             if adj.shape != (len(y), len(y)):
                 raise ValueError(f"'network' has shape {adj.shape}, but 'group' has {len(y)} rows")

@@ -36,7 +36,8 @@ class Wiki(PublishedGraph):
         y = read_classes(folder / "Wiki_category.txt")
         edge_index = read_ids(folder / "Wiki_edgelist.txt", len(y), len(y))
         with reading(folder / "wiki.mat") as path:
-            x = torch.from_numpy(loadmat(path)["fea"].astype("float32").toarray(order="C"))
+            words = loadmat(path, spmatrix=False)["fea"]
+            x = torch.from_numpy(words.astype("float32").toarray(order="C"))
             if len(x) != len(y):
                 raise ValueError(f"it has {len(x)} nodes, but Wiki_category.txt has {len(y)}")
         return Data(x=x, edge_index=edge_index, y=y)

@@ -7,6 +7,8 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, add_dummy_feature
 
 _MAX_ITERATIONS = 2000
 
@@ -47,14 +49,16 @@ class Probe:
 
 
 class AuthorsProbe(Probe):
-    r"""The meta-tail2vec authors': liblinear one-vs-rest, and Micro-F1 on some classes only."""
+    r"""The meta-tail2vec authors': liblinear's one-vs-rest, and Micro-F1 on some classes only."""
 
     def __init__(self, z: np.ndarray, y: np.ndarray, scored_classes: np.ndarray) -> None:
         super().__init__(z, y)
         self.scored_classes = scored_classes
 
     def _classifier(self) -> Any:
-        return OneVsRestClassifier(LogisticRegression(solver="liblinear", random_state=0))
+        # liblinear, which scikit-learn is retiring, penalizes the intercept like any other weight.
+        model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-6)
+        return make_pipeline(FunctionTransformer(add_dummy_feature), OneVsRestClassifier(model))
 
     def _second_metric(self, y: np.ndarray, guess: np.ndarray) -> dict[str, float]:
         return {"micro_f1_rest": f1(y, guess, self.scored_classes, "micro")}

@@ -11,7 +11,9 @@ def spread(values: np.ndarray, sign: str = "") -> str:
 def table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
-        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        "   ".join(
+            [name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)]
+        ).rstrip()
         for name, *cells in rows
     ]
     return "\n".join([lines[0], "-" * max(map(len, lines)), *lines[1:]])

@@ -32,7 +32,7 @@ def reading(source: object, kind: str) -> Iterator[None]:
     """Names the file in a library's failure to parse it."""
     try:
         yield
-    except (ReadError, FileNotFoundError, IsADirectoryError, PermissionError):
+    except ReadError, FileNotFoundError, IsADirectoryError, PermissionError:
         raise
     except Exception as error:  # Damaged files fail in many ways, by zlib, struct and others.
         raise ReadError(f"{source} cannot be read as {kind}: {str(error).rstrip('.')}.") from error

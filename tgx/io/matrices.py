@@ -60,7 +60,7 @@ def _read_matrix_market(path: Path, encoding: str) -> Matrix:
         if entries > found * (4 if is_half else 1):
             raise ValueError(f"Line 2: it claims {entries:,} entries, but {found:,} follow")
         _check_shape((rows, columns), entries)
-        values = scipy.io.mmread(io.BytesIO(text))
+        values = scipy.io.mmread(io.BytesIO(text), spmatrix=False)
     except ValueError as error:
         if not (match := re.match(r"Line (\d+): (.*?)\.?$", str(error))):
             raise
@@ -96,7 +96,7 @@ def _clean_matrix_market(path: Path, encoding: str) -> tuple[bytes, np.ndarray]:
 def _read_mat(path: Path, file: Any, key: str | None, usual_keys: Sequence[str]) -> Matrix:
     keys = [name for name, *_ in scipy.io.whosmat(file)]
     key = _choose(path, keys, key, usual_keys)
-    arrays = scipy.io.loadmat(file, variable_names=[key, *_ID_KEYS])
+    arrays = scipy.io.loadmat(file, variable_names=[key, *_ID_KEYS], spmatrix=False)
     values = _checked(arrays[key])
     if values.shape[0] == 1:  # MATLAB has no vectors, and SciPy saves one as a row.
         values = values.T

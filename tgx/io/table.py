@@ -64,7 +64,7 @@ class Table(ABC):
     delimiter: str | None = None
 
     @abstractmethod
-    def batches(self) -> Iterator["Batch"]: ...
+    def batches(self) -> Iterator[Batch]: ...
 
     @abstractmethod
     def cells(self, id_column: int) -> Cells:

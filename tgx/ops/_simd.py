@@ -6,7 +6,7 @@ so that all partial sums stay in registers. Numba's own vectorizer gives up on l
 
 from functools import reduce
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
@@ -23,8 +23,6 @@ _LANES = 16 if "+avx512f" in get_host_cpu_features() else 8
 # The tiles of the two updates, which fit the 16 registers of AVX2.
 _SOURCE_REGISTERS = 8
 _TILE_TARGETS, _TILE_REGISTERS = 3, 4
-
-Items = TypeVar("Items", list[Any], range)
 
 
 class _Code:
@@ -84,7 +82,7 @@ def _zeros(columns: range) -> Any:
     return ir.VectorType(_FLOAT, len(columns))(None)
 
 
-def _split(items: Items, size: int) -> list[Items]:
+def _split[Items: (list[Any], range)](items: Items, size: int) -> list[Items]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 

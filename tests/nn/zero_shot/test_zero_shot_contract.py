@@ -100,7 +100,7 @@ def test_the_unseen_class_separates_better_than_by_features(model):
 
     def recall(z):
         z, train = F.normalize(z).numpy(), data.probe_mask
-        probe = LogisticRegression(C=10).fit(z[train], data.y[train])
+        probe = LogisticRegression(alpha=0.1).fit(z[train], data.y[train])
         return (probe.predict(z[data.test_mask & (data.y == 3)]) == 3).mean()
 
     assert recall(model.fit_embed(data)) > recall(data.x) + 0.1

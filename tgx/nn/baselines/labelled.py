@@ -19,7 +19,7 @@ class Targets(NamedTuple):
     y: Tensor
 
     @classmethod
-    def of(cls, graph: Graph) -> "Targets":
+    def of(cls, graph: Graph) -> Targets:
         return cls(graph.labels.n_id, graph.labels.to_dense().to(graph.links.value))
 
 
