@@ -52,8 +52,11 @@ for num_nodes, degree, width, backward in cases:
     for mean in rivals.values():
         torch.testing.assert_close(mean(x), rivals["tgx"](x))
     x.requires_grad_(backward)
-    times = race({name: partial(run, mean, x) for name, mean in rivals.items()}, rounds=5)
+    times = race(
+        {name: partial(run, mean, x) for name, mean in rivals.items()},
+        rounds=25 if x.is_cuda else 5,
+    )
     ours = times.pop("tgx")
-    peers = (f"{1000 * time:,.1f} ({time / ours:.1f}x)" for time in times.values())
+    peers = (f"{1000 * time:,.2f} ({time / ours:.1f}x)" for time in times.values())
     passes = "both" if backward else "forward"
-    row(f"{num_nodes:,}", f"{len(adj.index):,}", width, passes, f"{1000 * ours:,.1f}", *peers)
+    row(f"{num_nodes:,}", f"{len(adj.index):,}", width, passes, f"{1000 * ours:,.2f}", *peers)

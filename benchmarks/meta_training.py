@@ -42,7 +42,7 @@ def loop_loss(model: MetaTailRefiner, episode: Episode) -> Tensor:
         )
         return error(weights, query, target)
 
-    return torch.stack(list(map(task, *episode[:5]))).mean()
+    return torch.stack(list(map(task, *episode[:5], strict=True))).mean()
 
 
 def vmap_loss(model: MetaTailRefiner, episode: Episode) -> Tensor:

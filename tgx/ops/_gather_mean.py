@@ -99,14 +99,14 @@ def _check_arguments(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | Non
     if weight is not None and weight.shape != index.shape:
         raise ValueError(f"'weight' must have shape [{len(index)}], got {list(weight.shape)}")
 
-    rises = (ptr[0] == 0) & (ptr[-1] == len(index)) & (ptr[1:] >= ptr[:-1]).all()
-    extremes = index.aminmax() if len(index) > 0 else index.new_tensor([0, -1])
-    is_usable = rises if weight is None else (weight.isfinite() & (weight >= 0)).all()
+    facts = [ptr[0], ptr[-1], (ptr[1:] < ptr[:-1]).count_nonzero()]
+    facts += index.aminmax() if len(index) > 0 else index.new_tensor([0, -1])
+    facts += [] if weight is None else [(weight.isfinite() & (weight >= 0)).all()]
     # Reading them together waits for a GPU only once.
-    rises, low, high, is_usable = torch.stack([rises, *extremes, is_usable]).tolist()
-    if not rises:
+    first, last, num_falls, low, high, *is_usable = torch.stack(facts).tolist()
+    if (first, last, num_falls) != (0, len(index), 0):
         raise ValueError(f"'ptr' must rise from 0 to len(index) = {len(index)}")
     if low < 0 or high >= len(x):
         raise IndexError(f"'index' runs from {low} to {high}, but 'x' has {len(x)} rows")
-    if not is_usable:
+    if not all(is_usable):
         raise ValueError("'weight' must be finite and non-negative")

@@ -14,6 +14,7 @@ from torch import Tensor
 CHUNK = 256
 ROWS_PER_TILE = 16
 MAX_COLUMNS_PER_TILE = 128
+NUM_WARPS = 4
 
 
 @triton.jit
@@ -50,15 +51,15 @@ def sum_spills(
     index: tl.tensor,
     weight: tl.tensor | None,
     spills: tl.tensor,
-    spill_group: tl.tensor,
+    next_group: tl.tensor,
     width: tl.tensor,
     CHUNK: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ) -> None:
     chunk = tl.program_id(0).to(tl.int64)
-    start = (chunk + 1) * CHUNK
-    end = tl.minimum(tl.load(ptr + tl.load(spill_group + chunk) + 1), start + CHUNK)
+    start = chunk * CHUNK
+    end = tl.minimum(tl.load(ptr + tl.load(next_group + chunk)), start + CHUNK)
     total = _sum_rows(x, index, weight, start, end, width, spills.dtype.element_ty, ROWS, COLUMNS)
     column = tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)
     tl.store(spills + chunk * width + column, total, mask=column < width)
@@ -79,8 +80,8 @@ def sum_groups(
 ) -> None:
     group = tl.program_id(0).to(tl.int64)
     start, end = tl.load(ptr + group), tl.load(ptr + group + 1)
-    first, last = start // CHUNK, (end - 1) // CHUNK
-    cut = tl.minimum(end, (first + 1) * CHUNK)
+    first, last = start // CHUNK + 1, tl.cdiv(end, CHUNK)
+    cut = tl.minimum(end, first * CHUNK)
     total = _sum_rows(x, index, weight, start, cut, width, spills.dtype.element_ty, ROWS, COLUMNS)
     if cut < end:
         total += _sum_rows(
@@ -101,12 +102,13 @@ def reduce_groups(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | None) 
     num_tiles = triton.cdiv(width, columns)
     sizes = (width, CHUNK, ROWS_PER_TILE, columns)
 
-    # Row c of `spills` belongs to the group that holds the last entry of chunk c.
-    chunk_ends = torch.arange(1, triton.cdiv(len(index), CHUNK) + 1, device=x.device) * CHUNK
-    spill_group = torch.searchsorted(ptr, chunk_ends.clamp_(max=len(index))) - 1
-    spills = x.new_empty(len(chunk_ends), width, dtype=torch.promote_types(x.dtype, torch.float32))
+    # What spills into a chunk ends where the next group starts.
+    next_group = torch.searchsorted(ptr, torch.arange(0, len(index), CHUNK, device=x.device))
+    spills = x.new_empty(len(next_group), width, dtype=torch.promote_types(x.dtype, torch.float32))
     out = x.new_empty(len(ptr) - 1, width)
     with torch.cuda.device_of(x):
-        sum_spills[len(spills), num_tiles](x, ptr, index, weight, spills, spill_group, *sizes)
-        sum_groups[len(out), num_tiles](x, ptr, index, weight, spills, out, *sizes)
+        for kernel, last in [(sum_spills, next_group), (sum_groups, out)]:
+            kernel[len(last), num_tiles](
+                x, ptr, index, weight, spills, last, *sizes, num_warps=NUM_WARPS
+            )
     return out

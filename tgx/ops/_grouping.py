@@ -34,6 +34,8 @@ def group_by(ids: Tensor, num_groups: int, members: Tensor, *values: Tensor) -> 
 
 
 def _sorted(ids: Tensor, num_groups: int, *parts: Tensor) -> tuple[Tensor, ...]:
+    if num_groups < torch.iinfo(torch.int32).max:  # A radix sort then takes half the passes.
+        ids = ids.clamp(-1, num_groups).int()
     ids, order = ids.sort(stable=True)
-    ptr = torch.searchsorted(ids, torch.arange(num_groups + 1, device=ids.device))
-    return ptr, *(part[order] for part in parts)
+    ptr = torch.searchsorted(ids, torch.arange(num_groups + 1, dtype=ids.dtype, device=ids.device))
+    return ptr, *(part.gather(0, order) for part in parts)

@@ -87,5 +87,5 @@ def _distinct_below(size: Tensor, count: Tensor, step: Tensor) -> Tensor:
     top = size - count + step
     pick = torch.randint(1 << 62, top.shape, device=size.device) % (top + 1)
     for j in range(1, len(pick)):
-        pick[j] = torch.where((pick[:j] == pick[j]).any(dim=0), top[j], pick[j])
+        torch.where((pick[:j] == pick[j]).any(dim=0), top[j], pick[j], out=pick[j])
     return pick
