@@ -184,6 +184,8 @@ def find_id_column(table: Table, given: Column | None, node_names: list[str]) ->
 
 
 def _look_up(ids: pa.Array, names: pa.Array) -> np.ndarray:
+    if ids.equals(names):  # A file in the graph's own order needs no hashing.
+        return np.arange(len(ids))
     return pc.index_in(ids, value_set=names).fill_null(-1).to_numpy().astype(np.int64)
 
 

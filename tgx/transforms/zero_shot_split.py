@@ -69,8 +69,9 @@ class ZeroShotSplit(BaseTransform):
         n_id, members = labels.n_id, labels.members
         order = torch.randperm(len(n_id), generator=generator).to(n_id.device)
         # The first node of each class in this order jumps the queue.
-        first = scatter(order.argsort()[members.row], members.col, reduce="min")
-        order = order[(~index_to_mask(first, len(order))).argsort(stable=True)]
+        place = order.scatter(0, order, torch.arange(len(order), device=order.device))
+        is_first = index_to_mask(scatter(place[members.row], members.col, reduce="min"), len(order))
+        order = torch.cat([order[is_first], order[~is_first]])
         count = math.floor(round(self.train_ratio * len(n_id), 6))  # 0.29 * 100 is 28.99...
         return n_id[order[:count]]
 
