@@ -105,11 +105,11 @@ def test_a_deep_copy_trains_apart_from_its_original(embedded):
 
 @pytest.mark.filterwarnings("ignore:This (process|DataLoader)")
 @pytest.mark.parametrize("name", ["default", "Dropout", "DeepWalk", "LINE"])
-def test_workers_draw_alike_under_fork_and_spawn_after_deep_walk_has_run(name, embedded):
+def test_workers_draw_alike_however_they_start_after_deep_walk_has_run(name, embedded):
     DeepWalk(600, 16, epochs=1).fit(embedded)
     model, runs = MODELS[name](), []
-    for context in ("fork", "spawn"):
+    for context in ("fork", "forkserver", "spawn"):
         torch.manual_seed(0)
         options = {"num_workers": 1, "multiprocessing_context": context, "timeout": 120}
         runs.append(list(model.loader(embedded, **options)))
-    assert_close(*runs, rtol=0, atol=0)
+    assert_close(runs[1:], runs[:1] * 2, rtol=0, atol=0)
