@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -120,6 +120,7 @@ def test_from_pandas():
     st.lists(st.tuples(*[st.integers(0, 6) | st.integers(-128, 127)] * 2), min_size=1),
     st.tuples(*[st.sampled_from(["int8", "int64", "Int32", "str"])] * 2),
 )
+@example([(-1, 2), (0, 1)], ("int64", "int64"))
 def test_integer_ids_give_the_graph_that_their_text_gives(pairs, dtypes):
     frame = pd.DataFrame(pairs, columns=["source", "target"])
     typed = from_pandas(frame.astype(dict(zip(frame, dtypes, strict=True))))
