@@ -14,7 +14,6 @@ from torch import Tensor
 CHUNK = 256
 ROWS_PER_TILE = 16
 MAX_COLUMNS_PER_TILE = 128
-NUM_WARPS = 4
 
 
 @triton.jit
@@ -107,8 +106,6 @@ def reduce_groups(x: Tensor, ptr: Tensor, index: Tensor, weight: Tensor | None) 
     spills = x.new_empty(len(next_group), width, dtype=torch.promote_types(x.dtype, torch.float32))
     out = x.new_empty(len(ptr) - 1, width)
     with torch.cuda.device_of(x):
-        for kernel, last in [(sum_spills, next_group), (sum_groups, out)]:
-            kernel[len(last), num_tiles](
-                x, ptr, index, weight, spills, last, *sizes, num_warps=NUM_WARPS
-            )
+        sum_spills[len(spills), num_tiles](x, ptr, index, weight, spills, next_group, *sizes)
+        sum_groups[len(out), num_tiles](x, ptr, index, weight, spills, out, *sizes)
     return out

@@ -11,8 +11,6 @@ from torch_geometric.utils import index_to_mask
 from tgx.ops._sparse_matrix import SparseMatrix
 from tgx.utils.checks import check_graph, get_mask
 
-_MAX_SLOTS_PER_ID = 4
-
 
 class Labels(NamedTuple):
     """Some nodes and their classes.
@@ -29,7 +27,8 @@ class Labels(NamedTuple):
 
     @classmethod
     def from_pairs(cls, node: Tensor, label: Tensor) -> Self:
-        (n_id, row), (classes, col) = _renumbered(node), _renumbered(label)
+        n_id, row = node.unique(return_inverse=True)
+        classes, col = label.unique(return_inverse=True)
         ones = torch.ones(len(row), dtype=torch.float64, device=row.device)
         shape = (len(n_id), len(classes))
         return cls(n_id, classes, SparseMatrix.from_entries(row, col, ones, shape))
@@ -42,14 +41,6 @@ class Labels(NamedTuple):
         dense = self.n_id.new_zeros(self.members.shape, dtype=torch.bool)
         dense[self.members.row, self.members.col] = True
         return dense
-
-
-def _renumbered(ids: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct ids, rising, and each one's place among them."""
-    if len(ids) == 0 or ids.min() < 0 or ids.max() >= _MAX_SLOTS_PER_ID * len(ids):
-        return ids.unique(return_inverse=True)
-    is_present = index_to_mask(ids)  # A short table spares the sort.
-    return is_present.nonzero().flatten(), is_present.cumsum(0).sub_(1)[ids]
 
 
 def get_y(data: Data) -> Tensor:
